@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: setup demo test test-slow bench
+
+setup: .venv/ready
+
+.venv/ready: pyproject.toml setup.py
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet torch==2.13.0
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	$(BIN)/afplugins setup
+	touch $@
+
+# DATA reaches the command through the environment, so that any folder name stays text.
+demo: export DEMO_DATA := $(value DATA)
+unexport DATA
+demo: setup
+	$(BIN)/afplugins demo $${DEMO_DATA:+--data "$$DEMO_DATA"}
+
+test: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest
+
+test-slow: setup
+	$(BIN)/pytest -m slow
+
+bench: setup
+	$(BIN)/python tools/benchmark.py --write docs/benchmarks.md

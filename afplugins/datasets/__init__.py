@@ -1,0 +1,1 @@
+from afplugins.datasets.coco import CocoByNameDataset

@@ -1,0 +1,1 @@
+from afplugins.deploy.acceleration import accelerate

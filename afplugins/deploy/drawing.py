@@ -1,0 +1,28 @@
+"""Draw detections. mmdet's visualizer goes through matplotlib, which takes longer than a small model."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import matplotlib
+import numpy as np
+from mmengine.structures import InstanceData
+from PIL import Image, ImageDraw, ImageFont
+
+FONT = Path(matplotlib.get_data_path(), 'fonts', 'ttf', 'DejaVuSans.ttf')
+COLORS = [tuple(round(255 * value) for value in color) for color in matplotlib.color_sequences['tab10']]
+
+
+def draw_detections(image: np.ndarray, found: InstanceData, classes: Sequence[str]) -> np.ndarray:
+    """Return a copy of the BGR image with labelled boxes, the best on top."""
+    picture = Image.fromarray(image[..., ::-1])
+    pen = ImageDraw.Draw(picture)
+    line = max(round(max(picture.size) / 400), 1)
+    font = ImageFont.truetype(FONT, 6 * line + 4)
+    for index in found.scores.argsort().tolist():
+        label, (x1, y1, x2, y2) = int(found.labels[index]), found.bboxes[index].tolist()
+        color = COLORS[label % len(COLORS)]
+        pen.rectangle((x1, y1, x2, y2), outline=color, width=line)
+        caption, corner = f'{classes[label]} {found.scores[index]:.2f}', (x1, max(y1 - font.size - 2, 0))
+        pen.rectangle(pen.textbbox(corner, caption, font), fill=color)
+        pen.text(corner, caption, fill='white', font=font)
+    return np.asarray(picture)[..., ::-1]

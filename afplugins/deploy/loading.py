@@ -1,0 +1,31 @@
+from pathlib import Path
+
+from mmdet.registry import DATASETS, MODELS
+from mmengine import Config
+from mmengine.device import get_device
+from mmengine.model import revert_sync_batchnorm
+from mmengine.registry import init_default_scope
+from mmengine.runner import CheckpointLoader
+from torch import nn
+
+
+def load_detector(config: Path, checkpoint: Path, device: str | None = None) -> nn.Module:
+    """Like mmdet's ``init_detector``, but weights that do not fit are an error, not a warning."""
+    cfg = Config.fromfile(config)
+    init_default_scope(cfg.get('default_scope', 'mmdet'))
+    model = revert_sync_batchnorm(MODELS.build(cfg.model))
+    try:
+        saved = CheckpointLoader.load_checkpoint(str(checkpoint), map_location='cpu')
+    except (RuntimeError, EOFError) as error:
+        raise ValueError(f'{checkpoint} is not a whole checkpoint: {error}') from error
+    try:
+        model.load_state_dict(saved.get('state_dict', saved))
+    except RuntimeError as error:
+        raise ValueError(f'{checkpoint} does not fit the model in {config}: {str(error)[:600]}') from error
+
+    # The names that the weights were trained with, if the file has them.
+    model.dataset_meta = saved.get('meta', {}).get('dataset_meta')
+    if not model.dataset_meta:
+        model.dataset_meta = DATASETS.build(dict(cfg.test_dataloader.dataset, lazy_init=True)).metainfo
+    model.cfg = cfg
+    return model.to(device or get_device()).eval()

@@ -1,0 +1,37 @@
+"""Let ``torch.load`` read mmengine's checkpoints in its default mode, which runs no code.
+
+They hold the log history: NumPy arrays in ``HistoryBuffer`` objects.
+"""
+
+import pickle
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from mmengine.logging import HistoryBuffer
+
+
+def _history_statistic(owner: object, name: str) -> Callable:
+    """Stands in for ``getattr``: the real one would let a file reach any attribute of an allowed object."""
+    if owner is not HistoryBuffer or name not in ('min', 'max', 'mean', 'current'):
+        raise pickle.UnpicklingError(f'The checkpoint asks for the attribute {name!r}, which is not allowed.')
+    return getattr(HistoryBuffer, name)
+
+
+_ARRAY_BUILDERS = {'_reconstruct': np.empty(0).__reduce__()[0], 'scalar': np.float64(0).__reduce__()[0]}
+
+torch.serialization.add_safe_globals(
+    [
+        HistoryBuffer,
+        (_history_statistic, 'builtins.getattr'),
+        np.ndarray,
+        np.dtype,
+        *(type(np.dtype(name)) for name in ('float32', 'float64', 'int32', 'int64')),
+        # NumPy 1 and NumPy 2 spell the module differently.
+        *(
+            (builder, f'numpy.{core}.multiarray.{name}')
+            for core in ('core', '_core')
+            for name, builder in _ARRAY_BUILDERS.items()
+        ),
+    ]
+)

@@ -1,0 +1,1 @@
+from afplugins.evaluation.coco_metric import CocoByNameMetric

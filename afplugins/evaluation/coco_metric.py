@@ -1,0 +1,28 @@
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from mmdet.evaluation import CocoMetric
+from mmdet.registry import METRICS
+from mmengine.fileio import get_local_path
+
+from afplugins.datasets.coco_index import CocoIndex
+
+
+@METRICS.register_module()
+class CocoByNameMetric(CocoMetric):
+    """``CocoMetric`` for ``CocoByNameDataset``: a label means the category of the same name."""
+
+    def __init__(self, ann_file: str, **stock_arguments: Any) -> None:
+        super().__init__(**stock_arguments)
+        with get_local_path(ann_file, backend_args=self.backend_args) as local_path:
+            self._coco_api = CocoIndex(local_path)
+
+    def results2json(self, results: Sequence[dict], outfile_prefix: str) -> dict:
+        # COCOeval sorts the ids, and the per-class table takes its names from `cat_ids`.
+        ids = self._coco_api.get_cat_ids(self.dataset_meta['classes'])
+        self.cat_ids = sorted(ids)
+        position = np.argsort(np.argsort(ids))
+        return super().results2json(
+            [{**image, 'labels': position[image['labels']]} for image in results], outfile_prefix
+        )

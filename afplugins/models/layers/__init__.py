@@ -1,0 +1,1 @@
+from afplugins.models.layers.selectors import ConvSelector, ScoreAwareSelector

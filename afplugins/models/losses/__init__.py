@@ -1,0 +1,1 @@
+from afplugins.models.losses.rank_loss import RankLoss

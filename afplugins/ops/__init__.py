@@ -1,0 +1,11 @@
+"""The mathematics, as functions on tensors.
+
+Axes: B images, C classes, H and W of a map, P locations of all levels, G padded objects, K kept.
+Boxes are xyxy.
+"""
+
+from afplugins.ops.costs import focal_cost, l1_cost, pairwise_iou, quality
+from afplugins.ops.matching import argmin_match, optimal_match, require_no_nan
+from afplugins.ops.pyramid import flatten_levels, peak_cues
+from afplugins.ops.ranking import rank_loss, top_detections
+from afplugins.ops.regions import box_centers, inside_boxes, near_centers

@@ -1,0 +1,28 @@
+"""Functions on a feature pyramid: a list of (B, C, H, W) maps, finest first."""
+
+from collections.abc import Sequence
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+
+def flatten_levels(maps: Sequence[Tensor]) -> Tensor:
+    """Join the levels into (B, P, C) float32, in the order of mmdet's priors."""
+    return torch.cat([level.permute(0, 2, 3, 1).flatten(1, 2) for level in maps], dim=1).float()
+
+
+def peak_cues(scores: Sequence[Tensor], sharpness: float = 8) -> list[Tensor]:
+    """Describe how each (B, 1, H, W) score stands among its neighbours, in three channels.
+
+    They are the score; its ratio to its 3×3 maximum, raised to ``sharpness``; and the largest
+    3×3 maximum at the same place on the two adjacent levels.
+    """
+    maxima = [F.max_pool2d(level, 3, stride=1, padding=1) for level in scores]
+    cues = []
+    for index, (level, maximum) in enumerate(zip(scores, maxima)):
+        rival = torch.zeros_like(level)
+        for adjacent in maxima[:index][-1:] + maxima[index + 1 :][:1]:
+            rival = rival.maximum(F.interpolate(adjacent, size=level.shape[-2:]))
+        cues.append(torch.cat([level, (level / maximum.clamp(min=1e-12)) ** sharpness, rival], dim=1))
+    return cues

@@ -1,0 +1,45 @@
+"""Order (location, class) pairs by score."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+
+class TopDetections(NamedTuple):
+    """Each (B, K), best first."""
+
+    scores: Tensor
+    locations: Tensor
+    labels: Tensor
+
+
+def top_detections(logits: Tensor, factors: Tensor, k: int, multi_label: bool = True) -> TopDetections:
+    """Take the best ``k`` of ``sigmoid(logits) * factors``, or all if there are fewer.
+
+    ``logits`` is (B, P, C) and ``factors`` (B, P). Without ``multi_label`` a location offers only
+    its best class.
+    """
+    num_locations, num_classes = logits.shape[1:]
+    # The k best pairs lie at the k best locations, so only those need all their scores.
+    best, locations = (logits.amax(dim=-1).sigmoid() * factors).topk(min(k, num_locations))
+    logits = logits.take_along_dim(locations[..., None], dim=1)  # (B, K, C)
+    if not multi_label:
+        return TopDetections(best, locations, logits.argmax(dim=-1))
+    pairs = (logits.sigmoid() * factors.gather(1, locations)[..., None]).flatten(1)
+    scores, index = pairs.topk(min(k, pairs.size(1)))
+    return TopDetections(scores, locations.gather(1, index // num_classes), index % num_classes)
+
+
+def rank_loss(
+    positives: Tensor, is_positive: Tensor, negatives: Tensor, margin: float = 0.5, num_negatives: int = 100
+) -> Tensor:
+    """Mean of ``max(0, margin - positive + negative)`` over the pairs within each row; 0 with no pair.
+
+    ``positives`` is (B, G), padded where ``is_positive`` is false. Of ``negatives``, (B, N) with
+    negative numbers as padding, the highest ``num_negatives`` take part.
+    """
+    hardest = negatives.topk(min(num_negatives, negatives.size(1)), sorted=False).values
+    is_pair = is_positive[..., None] & (hardest >= 0)[:, None]  # (B, G, K)
+    violation = torch.relu(margin - positives[..., None] + hardest[:, None])
+    return (violation * is_pair).sum() / is_pair.sum().clamp(min=1)

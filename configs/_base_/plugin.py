@@ -1,0 +1,2 @@
+custom_imports = dict(imports=['afplugins'])
+runner_type = 'SafeRunner'

@@ -1,0 +1,3 @@
+_base_ = '../atss/atss_r50-caffe_fpn_ms-3x_coco.py'
+
+model = dict(bbox_head=dict(type='ATSSPSSHead'), test_cfg=dict(_delete_=True, max_per_img=100))

@@ -1,0 +1,1 @@
+"""The `afplugins` command. Importing it never imports torch or the mm* packages."""

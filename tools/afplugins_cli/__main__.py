@@ -1,0 +1,3 @@
+from afplugins_cli.main import main
+
+main(prog_name='afplugins')

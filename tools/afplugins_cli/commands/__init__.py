@@ -1,0 +1,1 @@
+"""One module a command. Each imports the stack only once it runs."""
