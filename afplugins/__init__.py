@@ -2,7 +2,7 @@
 
 try:
     import mmcv.ops
-    import mmdet.models  # noqa: F401
+    import mmdet.models
 except Exception as error:  # a broken stack fails with assertions and loader errors too
     raise ImportError(
         f'afplugins needs torch, mmengine, mmcv and mmdet, which failed to load ({error}). '

@@ -20,9 +20,7 @@ class CocoIndex(COCO):
         except (ValueError, TypeError) as error:
             raise ValueError(f'{annotation_file} is not a valid COCO annotation file: {error}') from error
         except KeyError as error:
-            raise ValueError(
-                f'{annotation_file} is not a valid COCO annotation file: {error} is missing'
-            ) from error
+            raise ValueError(f'{annotation_file} is not a valid COCO annotation file: {error} is missing') from error
         self.createIndex()
         self.img_ann_map, self.cat_img_map = self.imgToAnns, self.catToImgs
 
@@ -62,7 +60,5 @@ def _ids_by_text(entries: list[dict], name_key: str) -> dict:
     names: dict = {}
     for entry in entries:
         if names.setdefault(str(entry['id']), entry[name_key]) != entry[name_key]:
-            raise ValueError(
-                f'{names[str(entry["id"])]!r} and {entry[name_key]!r} share the id {entry["id"]!r}'
-            )
+            raise ValueError(f'{names[str(entry["id"])]!r} and {entry[name_key]!r} share the id {entry["id"]!r}')
     return {str(entry['id']): entry['id'] for entry in entries}

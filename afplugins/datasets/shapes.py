@@ -52,8 +52,7 @@ def write_shapes(
             images.append(dict(id=number, file_name=f'{number:04}.jpg', width=size[0], height=size[1]))
             mmcv.imwrite(image, str(root / split / images[-1]['file_name']))
             annotations += [
-                dict(entry, id=id_, image_id=number)
-                for id_, entry in enumerate(objects, len(annotations) + 1)
+                dict(entry, id=id_, image_id=number) for id_, entry in enumerate(objects, len(annotations) + 1)
             ]
         info = dict(description='Synthetic scenes of overlapping shapes')
         content = dict(info=info, images=images, annotations=annotations, categories=categories)

@@ -8,12 +8,15 @@ import numpy as np
 from mmengine.structures import InstanceData
 from PIL import Image, ImageDraw, ImageFont
 
+from afplugins import ops
+
 FONT = Path(matplotlib.get_data_path(), 'fonts', 'ttf', 'DejaVuSans.ttf')
+POINT_COLORS = ('yellow', 'lime', 'cyan', 'magenta')  # top, left, bottom, right
 COLORS = [tuple(round(255 * value) for value in color) for color in matplotlib.color_sequences['tab10']]
 
 
 def draw_detections(image: np.ndarray, found: InstanceData, classes: Sequence[str]) -> np.ndarray:
-    """Return a copy of the BGR image with labelled boxes, the best on top."""
+    """Return a copy of the BGR image with labelled boxes, and any extreme points and octagons."""
     picture = Image.fromarray(image[..., ::-1])
     pen = ImageDraw.Draw(picture)
     line = max(round(max(picture.size) / 400), 1)
@@ -22,6 +25,11 @@ def draw_detections(image: np.ndarray, found: InstanceData, classes: Sequence[st
         label, (x1, y1, x2, y2) = int(found.labels[index]), found.bboxes[index].tolist()
         color = COLORS[label % len(COLORS)]
         pen.rectangle((x1, y1, x2, y2), outline=color, width=line)
+        if 'extreme_points' in found:
+            points = found.extreme_points[index]
+            pen.polygon(ops.octagons(points).flatten().tolist(), outline='white', width=line)
+            for point, side_color in zip(points.tolist(), POINT_COLORS):
+                pen.circle(point, 2 * line + 1, fill=side_color, outline='black')
         caption, corner = f'{classes[label]} {found.scores[index]:.2f}', (x1, max(y1 - font.size - 2, 0))
         pen.rectangle(pen.textbbox(corner, caption, font), fill=color)
         pen.text(corner, caption, fill='white', font=font)

@@ -31,16 +31,12 @@ def plan_outputs(inputs: Sequence[Path], output_dir: Path) -> list[Job]:
         # An output folder within the input holds earlier results, not photographs.
         nested = output_dir.is_relative_to(path)
         images.update(
-            (file, None)
-            for file in found
-            if file.is_file() and not (nested and file.is_relative_to(output_dir))
+            (file, None) for file in found if file.is_file() and not (nested and file.is_relative_to(output_dir))
         )
     if not images:
         raise ValueError(f'Found no image in {", ".join(map(str, inputs))}')
     parent = commonpath([path if path.is_dir() else path.parent for path in inputs])
     jobs = [Job(image, output_dir / image.relative_to(parent)) for image in images]
     if overwritten := images.keys() & {job.output('.jpg') for job in jobs}:
-        raise ValueError(
-            f'A result would overwrite the input {min(overwritten)}. Write the results to another folder.'
-        )
+        raise ValueError(f'A result would overwrite the input {min(overwritten)}. Write the results to another folder.')
     return jobs

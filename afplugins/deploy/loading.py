@@ -5,8 +5,9 @@ from mmengine import Config
 from mmengine.device import get_device
 from mmengine.model import revert_sync_batchnorm
 from mmengine.registry import init_default_scope
-from mmengine.runner import CheckpointLoader
 from torch import nn
+
+from afplugins.engine.safe_loading import read_checkpoint
 
 
 def load_detector(config: Path, checkpoint: Path, device: str | None = None) -> nn.Module:
@@ -14,10 +15,7 @@ def load_detector(config: Path, checkpoint: Path, device: str | None = None) -> 
     cfg = Config.fromfile(config)
     init_default_scope(cfg.get('default_scope', 'mmdet'))
     model = revert_sync_batchnorm(MODELS.build(cfg.model))
-    try:
-        saved = CheckpointLoader.load_checkpoint(str(checkpoint), map_location='cpu')
-    except (RuntimeError, EOFError) as error:
-        raise ValueError(f'{checkpoint} is not a whole checkpoint: {error}') from error
+    saved = read_checkpoint(checkpoint)
     try:
         model.load_state_dict(saved.get('state_dict', saved))
     except RuntimeError as error:

@@ -10,10 +10,12 @@ from mmcv.transforms import Compose
 from mmdet.apis import inference_detector
 from mmdet.utils import get_test_pipeline_cfg
 from mmengine.structures import InstanceData
+from torch import nn
 from tqdm import tqdm
 
 from afplugins.deploy.acceleration import Precision, accelerate
 from afplugins.deploy.drawing import draw_detections
+from afplugins.deploy.heatmap_sheet import draw_heatmap_sheet
 from afplugins.deploy.image_files import Job
 from afplugins.deploy.loading import load_detector
 
@@ -22,12 +24,26 @@ class Predictor:
     """An accelerated detector that writes a picture and a JSON file for each image."""
 
     def __init__(
-        self, config: Path, checkpoint: Path, device: str | None = None, precision: str = 'auto'
+        self,
+        config: Path,
+        checkpoint: Path,
+        device: str | None = None,
+        precision: str = 'auto',
+        heatmaps: bool = False,
     ) -> None:
         self.model = accelerate(load_detector(config, checkpoint, device), cast(Precision, precision))
+        self.model.segmenter = None  # no masks are written
         self.classes = self.model.dataset_meta['classes']
-        _, *steps = get_test_pipeline_cfg(self.model.cfg)
-        self.pipeline = Compose([dict(type='mmdet.LoadImageFromNDArray'), *steps])
+        load, *steps = get_test_pipeline_cfg(self.model.cfg)
+        self.pipeline = Compose([dict(load, type='mmdet.LoadImageFromNDArray'), *steps])
+        self.heatmap_sheet: np.ndarray | None = None  # of the latest image
+        if heatmaps:
+            if not hasattr(getattr(self.model, 'bbox_head', None), 'maps_to_show'):
+                raise ValueError('This model has no heatmaps to draw; ExtremeNet has.')
+            self.model.bbox_head.register_forward_hook(self._draw_heatmaps)
+
+    def _draw_heatmaps(self, head: nn.Module, inputs: tuple, outputs: tuple) -> None:
+        self.heatmap_sheet = draw_heatmap_sheet(head.maps_to_show(*outputs))
 
     def detect(self, image: np.ndarray, score_thr: float) -> InstanceData:
         """``image`` is BGR uint8; the boxes are in its pixels."""
@@ -40,15 +56,20 @@ class Predictor:
         if image is None:
             raise ValueError('not a readable image')
         found = self.detect(image, score_thr)
-        detections = [
-            dict(label=label, name=self.classes[label], score=round(score, 4), box=[round(x, 2) for x in box])
-            for label, score, box in zip(found.labels.tolist(), found.scores.tolist(), found.bboxes.tolist())
-        ]
-        record = dict(
-            image=str(job.image), width=image.shape[1], height=image.shape[0], detections=detections
-        )
         mmcv.imwrite(draw_detections(image, found, self.classes), str(job.output('.jpg')))
+        if self.heatmap_sheet is not None:
+            mmcv.imwrite(self.heatmap_sheet, str(job.output('.heatmaps.png')))
+        height, width = image.shape[:2]
+        record = dict(image=str(job.image), width=width, height=height, detections=self._records(found))
         job.output('.json').write_text(json.dumps(record))
+
+    def _records(self, found: InstanceData) -> list[dict]:
+        labels = found.labels.tolist()
+        columns = dict(label=labels, name=[self.classes[label] for label in labels])
+        for name, field in dict(score='scores', box='bboxes', extreme_points='extreme_points').items():
+            if field in found:
+                columns[name] = found.get(field).double().numpy().round(4).tolist()
+        return [dict(zip(columns, row)) for row in zip(*columns.values())]
 
     def write_all(self, jobs: Sequence[Job], score_thr: float) -> list[str]:
         """Go on past a bad file, and return a line for each."""

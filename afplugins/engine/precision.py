@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 from mmcv.ops import DeformConv2d, ModulatedDeformConv2d
-from mmdet.models.detectors import SingleStageDetector
+from mmdet.models import CenterNetHead, SingleStageDetector
 from mmengine.utils import apply_to
 from torch import Tensor, nn
 
@@ -18,16 +18,15 @@ def has_bfloat16(device: torch.device) -> bool:
     """Whether the hardware computes in bfloat16. Emulating it is slower than float32."""
     if device.type == 'cuda':
         return torch.cuda.get_device_capability(device) >= (8, 0)
-    return device.type == 'cpu' and (
-        torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
-    )
+    return device.type == 'cpu' and (torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported())
 
 
 def network_parts(model: nn.Module) -> list[nn.Module]:
-    """The modules that run one after the other from the image, before any box is decoded."""
-    names = (
-        ('backbone', 'neck', 'bbox_head') if isinstance(model, SingleStageDetector) else ('backbone', 'neck')
-    )
+    """The modules that may run in reduced precision, in the order in which they run."""
+    names = ['backbone', 'neck']
+    # CenterNetHead returns probabilities, which reduced precision rounds into flat, repeated peaks.
+    if isinstance(model, SingleStageDetector) and not isinstance(model.bbox_head, CenterNetHead):
+        names.append('bbox_head')
     return [part for name in names if (part := getattr(model, name, None)) is not None]
 
 
@@ -36,11 +35,8 @@ def _channels_last(x: Tensor) -> Tensor:
 
 
 def _plain_float32(x: Tensor) -> Tensor:
-    return x.float().contiguous() if x.is_floating_point() else x
-
-
-def _float32(x: Tensor) -> Tensor:
-    return x.float() if x.is_floating_point() else x
+    """Stock decoders call ``view`` on maps, so the layout goes back too."""
+    return x.contiguous().float() if x.is_floating_point() else x
 
 
 class _Autocast:
@@ -52,9 +48,7 @@ class _Autocast:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         device = next(self.module.parameters()).device.type
         with torch.autocast(device, self.dtype, enabled=self.dtype != torch.float32):
-            outputs = type(self.module).forward(
-                self.module, *apply_to(args, torch.is_tensor, self.before), **kwargs
-            )
+            outputs = type(self.module).forward(self.module, *apply_to(args, torch.is_tensor, self.before), **kwargs)
         return apply_to(outputs, torch.is_tensor, self.after)
 
 
@@ -68,7 +62,7 @@ def run_network_in(model: nn.Module, dtype: torch.dtype) -> ExitStack:
 
     parts = network_parts(model)
     for part in parts:
-        wrap(part, dtype, _channels_last, _float32 if part is parts[-1] else _channels_last)
+        wrap(part, dtype, _channels_last, _plain_float32 if part is parts[-1] else _channels_last)
         for layer in part.modules():
             if isinstance(layer, FLOAT32_LAYERS):
                 wrap(layer, torch.float32, _plain_float32, _channels_last)

@@ -5,6 +5,7 @@ They hold the log history: NumPy arrays in ``HistoryBuffer`` objects.
 
 import pickle
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -35,3 +36,13 @@ torch.serialization.add_safe_globals(
         ),
     ]
 )
+
+
+def read_checkpoint(path: Path) -> dict:
+    """Load a local file onto the CPU. One that is damaged, or would run code, is a ``ValueError``."""
+    try:
+        return torch.load(path, map_location='cpu', weights_only=True)
+    except pickle.UnpicklingError as error:
+        raise ValueError(f'{path} was refused: it is no checkpoint, or holds more than weights and logs.') from error
+    except (OSError, RuntimeError, EOFError, LookupError) as error:
+        raise ValueError(f'{path} is not a whole checkpoint: {error}') from error

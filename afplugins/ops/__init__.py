@@ -4,7 +4,17 @@ Axes: B images, C classes, H and W of a map, P locations of all levels, G padded
 Boxes are xyxy.
 """
 
+from afplugins.ops.aggregation import aggregate_edges
 from afplugins.ops.costs import focal_cost, l1_cost, pairwise_iou, quality
+from afplugins.ops.extreme_geometry import (
+    extreme_points_to_boxes,
+    flip_extreme_points,
+    octagons,
+    side_midpoints,
+)
+from afplugins.ops.extreme_grouping import extreme_decode
+from afplugins.ops.ghosts import suppress_ghosts
+from afplugins.ops.heatmaps import gaussian_heatmaps, legacy_gaussian_radius
 from afplugins.ops.matching import argmin_match, optimal_match, require_no_nan
 from afplugins.ops.pyramid import flatten_levels, peak_cues
 from afplugins.ops.ranking import rank_loss, top_detections

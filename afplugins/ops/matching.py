@@ -48,7 +48,5 @@ def argmin_match(cost: Tensor) -> Tensor:
     """Give each object its cheapest location; a contested one goes to the cheaper claim, then the first."""
     least, location = cost.min(dim=-1)  # (B, G)
     turn = least.argsort(dim=-1, stable=True).argsort(dim=-1)
-    first_turn = turn.new_full((len(cost), cost.size(-1)), cost.size(1)).scatter_reduce_(
-        1, location, turn, 'amin'
-    )
+    first_turn = turn.new_full((len(cost), cost.size(-1)), cost.size(1)).scatter_reduce_(1, location, turn, 'amin')
     return location.where(least.isfinite() & (first_turn.gather(1, location) == turn), -1)

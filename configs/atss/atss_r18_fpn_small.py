@@ -7,7 +7,7 @@ model = dict(
         num_classes=80,
         in_channels=96,
         feat_channels=96,
-        stacked_convs=4,
+        stacked_convs=2,
         norm_cfg=dict(type='GN', num_groups=3),  # 32 channels a group, as CPUs vectorise
         anchor_generator=dict(
             type='AnchorGenerator',

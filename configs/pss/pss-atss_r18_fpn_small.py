@@ -1,7 +1,13 @@
 _base_ = '../atss/atss_r18_fpn_small.py'
 
 model = dict(
-    bbox_head=dict(type='ATSSPSSHead', selector=dict(type='ScoreAwareSelector'), center_radius=1.5),
+    bbox_head=dict(
+        type='ATSSPSSHead',
+        selector=dict(type='ScoreAwareSelector', cue_gain=20),
+        center_radius=1.5,
+        # Harder on weak duplicates than the usual focal loss, which in a short run leaves them above faint objects.
+        loss_pss=dict(alpha=0.1, gamma=1.0, loss_weight=2.0),
+    ),
+    train_cfg=dict(one_to_one=dict(match_costs=dict(type='QualityCost', alpha=0.7))),
     test_cfg=dict(_delete_=True, max_per_img=100),
 )
-optim_wrapper = dict(paramwise_cfg=dict(custom_keys=dict(selector=dict(lr_mult=4))))

@@ -7,6 +7,8 @@ class Model(NamedTuple):
     summary: str
     small: str  # paths within configs/
     paper: str
+    images_to_see: int = 3600  # by the small model, in a whole run
+    needs_outlines: bool = False
 
 
 MODELS = {
@@ -20,10 +22,19 @@ MODELS = {
         'pss/pss-atss_r18_fpn_small.py',
         'pss/pss-atss_r50-caffe_fpn_ms-3x_coco.py',
     ),
-    'fcos': Model(
-        "mmdet's FCOS, with NMS", 'fcos/fcos_r18_fpn_small.py', 'fcos/fcos_r50-caffe_fpn_ms-3x_coco.py'
+    'fcos': Model("mmdet's FCOS, with NMS", 'fcos/fcos_r18_fpn_small.py', 'fcos/fcos_r50-caffe_fpn_ms-3x_coco.py'),
+    'atss': Model("mmdet's ATSS, with NMS", 'atss/atss_r18_fpn_small.py', 'atss/atss_r50-caffe_fpn_ms-3x_coco.py'),
+    'extremenet': Model(
+        'ExtremeNet: boxes and octagons from extreme points',
+        'extremenet/extremenet_r18_small.py',
+        'extremenet/extremenet_hourglass104_250k_coco.py',
+        images_to_see=6000,
+        needs_outlines=True,
     ),
-    'atss': Model(
-        "mmdet's ATSS, with NMS", 'atss/atss_r18_fpn_small.py', 'atss/atss_r50-caffe_fpn_ms-3x_coco.py'
+    'centernet': Model(
+        "mmdet's CenterNet: objects as points",
+        'centernet/centernet_r18_small.py',
+        'centernet/centernet_r18-dcnv2_140e_coco.py',
+        images_to_see=6000,
     ),
 }

@@ -1,4 +1,3 @@
-import pickle
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -12,7 +11,7 @@ def plain_errors() -> Iterator[None]:
         import afplugins  # noqa: F401
 
         yield
-    except (ImportError, OSError, ValueError, pickle.UnpicklingError) as error:
+    except (ImportError, OSError, ValueError) as error:
         raise click.ClickException(str(error)) from error
 
 

@@ -1,13 +1,19 @@
 import click
 
-from afplugins_cli.commands import demo, doctor, handover, listing, new, predict, setup
+from afplugins_cli.commands import convert, demo, doctor, handover, listing, new, predict, setup
 
 WORK_WITHOUT_STACK = [setup.setup, doctor.doctor]
-NEED_STACK = [demo.demo, listing.list_models, new.new, handover.train, handover.test, predict.predict]
+NEED_STACK = [
+    demo.demo,
+    listing.list_models,
+    new.new,
+    handover.train,
+    handover.test,
+    predict.predict,
+    convert.convert,
+]
 
 
-@click.group(
-    commands=WORK_WITHOUT_STACK + NEED_STACK, context_settings=dict(help_option_names=['-h', '--help'])
-)
+@click.group(commands=WORK_WITHOUT_STACK + NEED_STACK, context_settings=dict(help_option_names=['-h', '--help']))
 def main() -> None:
     """Anchor-free and NMS-free detectors for MMDetection."""

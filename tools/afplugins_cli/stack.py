@@ -39,9 +39,7 @@ def is_present(package: str) -> bool:
 
 def uses_fork() -> bool:
     """Whether any package of the maintained fork, which shares the import names, is installed."""
-    return any(
-        any(metadata.distributions(name=f'onedl-{name}')) for name in ('mmdetection', 'mmcv', 'mmengine')
-    )
+    return any(any(metadata.distributions(name=f'onedl-{name}')) for name in ('mmdetection', 'mmcv', 'mmengine'))
 
 
 def examine() -> tuple[dict[str, str], Fault | None]:

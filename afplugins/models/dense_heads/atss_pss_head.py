@@ -18,9 +18,7 @@ class ATSSPSSHead(SelectorMixin, ATSSHead):
         anchors = grid.priors.repeat(len(box_outputs), 1)
         return self.bbox_coder.decode(anchors, box_outputs.flatten(0, 1)).view_as(box_outputs)
 
-    def stock_labels(
-        self, sizes: list, batch_gt_instances: InstanceList, batch_img_metas: list[dict]
-    ) -> Tensor:
+    def stock_labels(self, sizes: list, batch_gt_instances: InstanceList, batch_img_metas: list[dict]) -> Tensor:
         anchors, valid = self.get_anchors(sizes, batch_img_metas, device=batch_gt_instances[0].labels.device)
         _, labels, *_ = self.get_targets(anchors, valid, batch_gt_instances, batch_img_metas)
         return torch.cat(labels, dim=1)

@@ -23,13 +23,9 @@ class PSSHead(SelectorMixin, FCOSHead):
         return super().forward_single(x, scale, stride=1)
 
     def decode_boxes(self, grid: Grid, box_outputs: Tensor) -> Tensor:
-        return distance2bbox(
-            grid.points, box_outputs * grid.strides[:, None] if self.norm_on_bbox else box_outputs
-        )
+        return distance2bbox(grid.points, box_outputs * grid.strides[:, None] if self.norm_on_bbox else box_outputs)
 
-    def stock_labels(
-        self, sizes: list, batch_gt_instances: InstanceList, batch_img_metas: list[dict]
-    ) -> Tensor:
+    def stock_labels(self, sizes: list, batch_gt_instances: InstanceList, batch_img_metas: list[dict]) -> Tensor:
         points = self.prior_generator.grid_priors(sizes, device=batch_gt_instances[0].labels.device)
         labels, _ = self.get_targets(points, batch_gt_instances)
         return torch.cat([level.view(len(batch_gt_instances), -1) for level in labels], dim=1)

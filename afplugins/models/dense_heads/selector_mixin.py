@@ -8,6 +8,7 @@ import torch
 from mmdet.models.dense_heads.base_dense_head import BaseDenseHead
 from mmdet.registry import MODELS, TASK_UTILS
 from mmdet.utils import InstanceList, OptConfigType, OptInstanceList
+from mmengine.model import initialize
 from mmengine.structures import InstanceData
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
@@ -64,13 +65,23 @@ class SelectorMixin(BaseDenseHead):
         self.selector_input = one_of('selector_input', selector_input, ('reg', 'cls'))
         self.stop_grad = one_of('stop_grad', stop_grad, ('all', 'feature', 'none'))
         self.center_radius = center_radius
-        self.selector = MODELS.build(
-            {'type': 'ConvSelector', 'in_channels': self.feat_channels, **(selector or {})}
-        )
+        with torch.random.fork_rng(devices=[]):  # see init_weights
+            self.selector = MODELS.build(
+                {'type': 'ConvSelector', 'in_channels': self.feat_channels, **(selector or {})}
+            )
         self.loss_selection = SelectionLoss(loss_pss, loss_rank)
         self.one_to_one: OneToOneAssigner = TASK_UTILS.build(
             {'type': 'OneToOneAssigner', **(self.train_cfg or {}).get('one_to_one', {})}
         )
+
+    def init_weights(self) -> None:
+        """The selector draws its random numbers last, so one seed gives one base, with a selector or without."""
+        selector = self._modules.pop('selector')
+        super().init_weights()
+        self.selector = selector
+        selector.init_weights()
+        init_cfgs = self.init_cfg if isinstance(self.init_cfg, list) else [self.init_cfg]
+        initialize(self, [cfg for cfg in init_cfgs if cfg and cfg['type'] == 'Pretrained'])
 
     @abstractmethod
     def predictors(self) -> dict[str, nn.Module]:
@@ -81,9 +92,7 @@ class SelectorMixin(BaseDenseHead):
         """Turn (B, P, 4) outputs into boxes in input pixels."""
 
     @abstractmethod
-    def stock_labels(
-        self, sizes: list, batch_gt_instances: InstanceList, batch_img_metas: list[dict]
-    ) -> Tensor:
+    def stock_labels(self, sizes: list, batch_gt_instances: InstanceList, batch_img_metas: list[dict]) -> Tensor:
         """The (B, P) class targets that the stock head gives maps of these sizes."""
 
     def forward(self, x: Levels) -> tuple[Levels, ...]:
@@ -125,9 +134,7 @@ class SelectorMixin(BaseDenseHead):
             else:
                 candidates = ops.inside_boxes(objects.boxes, grid.points)
                 candidates &= ops.near_centers(objects.boxes, grid.points, self.center_radius * grid.strides)
-            locations = self.one_to_one.assign_batch(
-                predictions, batch_gt_instances, batch_img_metas, candidates
-            )
+            locations = self.one_to_one.assign_batch(predictions, batch_gt_instances, batch_img_metas, candidates)
             ignored = _inside_ignored_boxes(batch_gt_instances_ignore or [None] * len(scores), grid.points)
             losses = self.loss_selection(scores, locations, objects.labels, ignored)
 
@@ -166,15 +173,11 @@ class SelectorMixin(BaseDenseHead):
         # In float32 whatever the maps are: bfloat16 would move points by pixels.
         sizes = [level.shape[-2:] for level in maps]
         levels = self.prior_generator.grid_priors(sizes, dtype=torch.float32, device=maps[0].device)
-        strides = [
-            level.new_full((len(level),), x) for level, (x, _) in zip(levels, self.prior_generator.strides)
-        ]
+        strides = [level.new_full((len(level),), x) for level, (x, _) in zip(levels, self.prior_generator.strides)]
         priors = torch.cat(levels)
         return Grid(priors, priors if priors.size(1) == 2 else ops.box_centers(priors), torch.cat(strides))
 
-    def _stock_positives(
-        self, sizes: list, batch_gt_instances: InstanceList, batch_img_metas: list[dict]
-    ) -> Tensor:
+    def _stock_positives(self, sizes: list, batch_gt_instances: InstanceList, batch_img_metas: list[dict]) -> Tensor:
         """(B, G, P). Stock heads discard which object owns a location, so each object gets a label of its own."""
         count = max(map(len, batch_gt_instances))
         names = self.num_classes + 1 + torch.arange(count, device=batch_gt_instances[0].labels.device)

@@ -82,9 +82,7 @@ class ScoreAwareSelector(ConvSelector):
             )
         inputs = [
             # cat keeps a channels-last layout only if every part has it.
-            torch.cat(
-                [level, (self.cue_gain * cue).to(level.dtype, memory_format=torch.channels_last)], dim=1
-            )
+            torch.cat([level, (self.cue_gain * cue).to(level.dtype, memory_format=torch.channels_last)], dim=1)
             for level, cue in zip(features, cues)
         ]
         return super().forward(inputs, class_logits, factor_logits)

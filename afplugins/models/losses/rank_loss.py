@@ -23,9 +23,5 @@ class RankLoss(nn.Module):
     def forward(self, positives: Tensor, is_positive: Tensor, negatives: Tensor) -> Tensor:
         """See ``ops.rank_loss``; a row is an image."""
         if not self.per_image:
-            positives, is_positive, negatives = (
-                x.reshape(1, -1) for x in (positives, is_positive, negatives)
-            )
-        return self.loss_weight * ops.rank_loss(
-            positives, is_positive, negatives, self.margin, self.num_negatives
-        )
+            positives, is_positive, negatives = (x.reshape(1, -1) for x in (positives, is_positive, negatives))
+        return self.loss_weight * ops.rank_loss(positives, is_positive, negatives, self.margin, self.num_negatives)

@@ -16,9 +16,7 @@ class SelectionLoss(nn.Module):
         self.loss_pss = MODELS.build({'type': 'FocalLoss', **(loss_pss or {}), 'activated': True})
         self.loss_rank = MODELS.build({'type': 'RankLoss', **(loss_rank or {})})
 
-    def forward(
-        self, scores: Tensor, locations: Tensor, labels: Tensor, ignored: Tensor
-    ) -> dict[str, Tensor]:
+    def forward(self, scores: Tensor, locations: Tensor, labels: Tensor, ignored: Tensor) -> dict[str, Tensor]:
         """``scores`` is (B, P, C); ``locations`` (-1 for none) and ``labels`` are (B, G).
 
         Where ``ignored`` (B, P) is true, only positives count.

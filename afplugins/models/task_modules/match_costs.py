@@ -79,9 +79,7 @@ def _l1(cost: BBoxL1Cost, pairs: Pairs) -> Tensor:
     gt_boxes, boxes = pairs.gt_boxes, pairs.boxes
     if cost.box_format == 'xywh':
         gt_boxes, boxes = bbox_xyxy_to_cxcywh(gt_boxes), bbox_xyxy_to_cxcywh(boxes)
-    sizes = (
-        boxes.new_tensor([meta['img_shape'][:2] for meta in pairs.img_metas]).flip(-1).repeat(1, 2)[:, None]
-    )
+    sizes = boxes.new_tensor([meta['img_shape'][:2] for meta in pairs.img_metas]).flip(-1).repeat(1, 2)[:, None]
     return ops.l1_cost(gt_boxes / sizes, boxes / sizes)
 
 

@@ -1,10 +1,10 @@
 """From dense scores and boxes to detections: the one decode of every NMS-free head."""
 
-from mmcv.ops import batched_nms
 from mmengine.structures import InstanceData
 from torch import Tensor
 
 from afplugins import ops
+from afplugins.models.task_modules.suppression import suppress
 
 DEFAULTS = dict(
     max_per_img=100,
@@ -44,13 +44,4 @@ def decode_without_nms(
         InstanceData(bboxes=boxes[image], scores=top.scores[image], labels=top.labels[image])[keep[image]]
         for image in range(len(img_metas))
     ]
-    return [_suppress(result, cfg) for result in results] if cfg['with_nms'] else results
-
-
-def _suppress(result: InstanceData, cfg: dict) -> InstanceData:
-    if len(result) == 0:
-        return result
-    survivors, kept = batched_nms(result.bboxes, result.scores, result.labels, cfg['nms'])
-    result = result[kept]
-    result.scores = survivors[:, -1]
-    return result[: cfg['max_per_img']] if cfg['max_per_img'] >= 0 else result
+    return [suppress(result, cfg['nms'], cfg['max_per_img']) for result in results] if cfg['with_nms'] else results

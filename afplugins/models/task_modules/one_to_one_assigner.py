@@ -61,9 +61,7 @@ class OneToOneAssigner(HungarianAssigner):
         gt_inds = labels.new_zeros(len(pred_instances) + 1)
         gt_inds[locations] = torch.arange(1, len(labels) + 1, device=labels.device)
         gt_inds = gt_inds[:-1]
-        return AssignResult(
-            len(labels), gt_inds, max_overlaps=None, labels=labels[gt_inds - 1].where(gt_inds > 0, -1)
-        )
+        return AssignResult(len(labels), gt_inds, max_overlaps=None, labels=labels[gt_inds - 1].where(gt_inds > 0, -1))
 
     def assign_batch(
         self,
@@ -97,9 +95,7 @@ class OneToOneAssigner(HungarianAssigner):
         return MATCHERS[self.matcher](cost.masked_fill_(~allowed, torch.inf))
 
     @torch.no_grad()
-    def _cost(
-        self, preds: Sequence[InstanceData], gts: Sequence[InstanceData], img_metas: list[dict]
-    ) -> Tensor:
+    def _cost(self, preds: Sequence[InstanceData], gts: Sequence[InstanceData], img_metas: list[dict]) -> Tensor:
         """The (B, G, P) sum of the weighted costs."""
         terms = self.match_costs
         if self.location == 'predefined':
@@ -122,9 +118,7 @@ class OneToOneAssigner(HungarianAssigner):
         if preds[0].priors.size(-1) == 4:
             return self.match_costs, [_with_boxes(pred, pred.priors) for pred in preds], gts
         if any(isinstance(term, QualityCost) for term in self.match_costs):
-            raise ValueError(
-                "QualityCost needs boxes, so location='predefined' needs anchors as priors, not points."
-            )
+            raise ValueError("QualityCost needs boxes, so location='predefined' needs anchors as priors, not points.")
         return (
             [term for term in self.match_costs if not isinstance(term, IoUCost)],
             [_with_boxes(pred, pred.priors.repeat(1, 2)) for pred in preds],

@@ -20,7 +20,5 @@ class PaddedObjects(NamedTuple):
         return cls(
             pad_sequence([get_box_tensor(image.bboxes).float() for image in batch], batch_first=True),
             pad_sequence([image.labels for image in batch], batch_first=True),
-            pad_sequence(
-                [torch.ones_like(image.labels, dtype=torch.bool) for image in batch], batch_first=True
-            ),
+            pad_sequence([torch.ones_like(image.labels, dtype=torch.bool) for image in batch], batch_first=True),
         )

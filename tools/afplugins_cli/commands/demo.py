@@ -23,9 +23,7 @@ DECODINGS = {
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help='A folder laid out as for `new`.  [default: synthetic shapes]',
 )
-@click.option(
-    '-o', '--output', type=click.Path(path_type=Path), help='A new folder.  [default: work_dirs/demo-TIME]'
-)
+@click.option('-o', '--output', type=click.Path(path_type=Path), help='A new folder.  [default: work_dirs/demo-TIME]')
 @click.option('--epochs', type=click.IntRange(min=1), help='[default: by the size of the data]')
 @plain_errors()
 def demo(data: Path | None, output: Path | None, epochs: int | None) -> None:
@@ -51,9 +49,7 @@ def demo(data: Path | None, output: Path | None, epochs: int | None) -> None:
     config = output / 'pss-fcos.py'
     write_config(config, 'pss-fcos', 'small', folder, epochs)
     cfg = Config.fromfile(config)
-    cfg.merge_from_dict(
-        dict(work_dir=str(output / 'run'), val_cfg=None, val_dataloader=None, val_evaluator=None)
-    )
+    cfg.merge_from_dict(dict(work_dir=str(output / 'run'), val_cfg=None, val_dataloader=None, val_evaluator=None))
     runner = RUNNERS.build(cfg)
     head = runner.train().bbox_head
     scores = {}

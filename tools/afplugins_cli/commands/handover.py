@@ -7,9 +7,7 @@ from afplugins_cli.mmdet_tools import run_mmdet_tool
 
 
 def _handover(name: str, summary: str) -> click.Command:
-    @click.command(
-        name, help=summary, add_help_option=False, context_settings=dict(ignore_unknown_options=True)
-    )
+    @click.command(name, help=summary, add_help_option=False, context_settings=dict(ignore_unknown_options=True))
     @click.argument('arguments', nargs=-1, type=click.UNPROCESSED)
     def command(arguments: tuple[str, ...]) -> None:
         require_stack()

@@ -1,0 +1,4 @@
+from afplugins.datasets.transforms.color import RandomLighting
+from afplugins.datasets.transforms.extreme_inputs import LoadExtremePoints, PackExtremeInputs
+from afplugins.datasets.transforms.resize import ResizeToFit
+from afplugins.datasets.transforms.window import RandomWindow

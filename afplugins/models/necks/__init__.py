@@ -1,0 +1,1 @@
+from afplugins.models.necks.pick_level import PickLevel

@@ -1,0 +1,50 @@
+"""The peaks of an edge-aggregated heatmap, found without aggregating the lines that cannot hold one."""
+
+from typing import NamedTuple
+
+import torch.nn.functional as F
+from torch import Tensor
+
+from afplugins.ops.aggregation import aggregate_edges
+
+_ROUNDING = 1e-5  # slack for bounds that are summed in another order than the scores
+
+
+class Peaks(NamedTuple):
+    """Each (K,), best first."""
+
+    scores: Tensor
+    labels: Tensor
+    x: Tensor
+    y: Tensor
+
+
+def edge_peaks(logits: Tensor, vertical: bool, k: int, weight: float, threshold: float) -> Peaks:
+    """The ``k`` best 3×3 maxima that reach ``threshold`` in a (C, H, W) map, after sigmoid and aggregation.
+
+    Scores are cut to 1, but only after ranking.
+    """
+    lines = logits.mT if vertical else logits  # (C, lines, cells)
+    num_lines, length = lines.shape[1:]
+
+    # No cell gathers more than `weight` times the rest of its line. Drop first the lines that
+    # would stay under the threshold if they were flat at their maximum, then those that do stay.
+    tallest = lines.amax(dim=-1).float().sigmoid().flatten()
+    ids = (tallest * (1 + weight * length) >= threshold - _ROUNDING).nonzero()[:, 0]
+    scores = lines[ids // num_lines, ids % num_lines].float().sigmoid_()  # (N, cells)
+    reach = (1 - weight) * tallest[ids] + weight * scores.sum(dim=-1) >= threshold - _ROUNDING
+    ids, scores = ids[reach], aggregate_edges(scores[reach], weight=weight)
+
+    # A dropped line is under the threshold, so it beats no peak and can count as zero.
+    padded = F.pad(scores, (1, 1, 1, 1))
+    best_of_three = padded[:, :-2].maximum(padded[:, 1:-1]).maximum(padded[:, 2:])  # (N + 2, cells)
+    follows = ((ids.diff() == 1) & (ids[1:] % num_lines > 0))[:, None]  # next line of the same class
+    rivals = best_of_three[1:-1].clamp(min=threshold)
+    rivals[1:] = rivals[1:].maximum(best_of_three[1:-2] * follows)
+    rivals[:-1] = rivals[:-1].maximum(best_of_three[2:-1] * follows)
+    row, cell = (scores >= rivals).nonzero().unbind(dim=1)
+
+    best, order = scores[row, cell].topk(min(k, len(row)))
+    ids, cell = ids[row[order]], cell[order]
+    x, y = (ids % num_lines, cell) if vertical else (cell, ids % num_lines)
+    return Peaks(best.clamp(max=1), ids // num_lines, x, y)

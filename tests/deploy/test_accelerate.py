@@ -1,0 +1,108 @@
+import numpy as np
+import pytest
+import torch
+from mmcv.cnn import ConvModule
+from mmdet.apis import inference_detector
+from mmdet.registry import MODELS
+from torch import nn
+
+import afplugins
+from afplugins.deploy.folding import fold_norms
+from tests.helpers import small_model
+
+
+def with_trained_norms(model):
+    for layer in model.modules():
+        if isinstance(layer, nn.BatchNorm2d):
+            for tensor in (layer.weight, layer.running_var):
+                nn.init.uniform_(tensor, 0.7, 1.3)
+            for tensor in (layer.bias, layer.running_mean):
+                nn.init.normal_(tensor, std=0.1)
+    model.eval()  # mmdet's backbones return nothing from it
+    return model
+
+
+def count_norms(model):
+    return sum(isinstance(layer, nn.BatchNorm2d) for layer in model.modules())
+
+
+@pytest.mark.parametrize(
+    'backbone',
+    [
+        dict(type='ResNet', depth=18),
+        dict(type='ResNetV1d', depth=50, base_channels=8, stem_channels=8),
+        dict(type='Res2Net', depth=50, base_width=4),
+        dict(type='MobileNetV2'),
+        dict(
+            type='HourglassNet',
+            downsample_times=1,
+            stage_channels=[8, 8],
+            stage_blocks=[1, 1],
+            feat_channel=8,
+        ),
+    ],
+    ids=lambda cfg: cfg['type'],
+)
+def test_folding_removes_every_norm_and_changes_no_output(backbone):
+    model, image = with_trained_norms(MODELS.build(backbone)), torch.randn(1, 3, 64, 64)
+    expected = model(image)
+    fold_norms(model)
+    assert count_norms(model) == 0
+    torch.testing.assert_close(model(image), expected, atol=1e-4, rtol=1e-4)
+
+
+def test_shared_convolutions_fold_and_other_orders_are_left():
+    orders = [('conv', 'norm', 'act')] * 2 + [('norm', 'conv', 'act'), ('conv', 'act', 'norm')]
+    model = nn.Sequential(*(ConvModule(4, 4, 1, norm_cfg=dict(type='BN'), order=order) for order in orders))
+    model[1].conv = model[0].conv
+    image = torch.randn(1, 4, 5, 5)
+    expected = with_trained_norms(model)(image)
+    fold_norms(model)
+    assert count_norms(model) == 2
+    torch.testing.assert_close(model(image), expected)
+
+
+SWIN = dict(type='SwinTransformer', embed_dims=24, depths=(2, 2, 2, 2), _delete_=True)
+VARIANTS = [
+    ('pss-fcos', {}),
+    ('pss-atss', {}),
+    ('fcos', {'model.test_cfg.score_thr': 0, 'model.bbox_head.norm_on_bbox': False}),
+    ('extremenet', {}),
+    ('centernet', {}),
+    (
+        'pss-fcos',
+        {
+            'model.backbone.dcn': dict(type='DCNv2'),
+            'model.backbone.depth': 50,
+            'model.backbone.base_channels': 8,
+            'model.backbone.stage_with_dcn': (False, False, True, True),
+            'model.neck.in_channels': [32, 64, 128, 256],
+        },
+    ),
+    ('pss-fcos', {'model.backbone': SWIN, 'model.neck.in_channels': [24, 48, 96, 192]}),
+]
+
+
+@pytest.mark.parametrize(('name', 'changes'), VARIANTS)
+@pytest.mark.parametrize(('precision', 'tolerance'), [('float32', 1e-4), ('bfloat16', 0.1)])
+@pytest.mark.parametrize('device', ['cpu', pytest.param('cuda', marks=pytest.mark.gpu)])
+def test_the_copy_agrees_with_the_model_and_decodes_in_float32(name, changes, precision, tolerance, device):
+    model = with_trained_norms(small_model(name, **changes)).to(device)
+    images, norms = torch.randn(2, 3, 64, 96, device=device), count_norms(model)
+    fast = afplugins.accelerate(model, precision)
+    with torch.no_grad(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        torch.testing.assert_close(fast(images), model(images), atol=tolerance, rtol=tolerance)
+    assert count_norms(model) == norms
+    found = inference_detector(fast, np.zeros((30, 200, 3), np.uint8)).pred_instances
+    assert found.bboxes.dtype == found.scores.dtype == torch.float32
+
+
+def test_accelerating_again_gives_a_working_copy():
+    once = afplugins.accelerate(with_trained_norms(small_model('pss-fcos')), 'bfloat16')
+    images = torch.randn(1, 3, 64, 64)
+    torch.testing.assert_close(afplugins.accelerate(once, 'bfloat16')(images), once(images))
+
+
+def test_an_unknown_precision_names_the_choices():
+    with pytest.raises(ValueError, match='bfloat16'):
+        afplugins.accelerate(small_model('fcos'), 'int8')

@@ -1,0 +1,32 @@
+import pytest
+import torch
+from mmengine.optim import build_optim_wrapper
+
+from afplugins.engine import optim_wrapper
+from tests.helpers import batch, losses_of, objects, small_model
+
+DEFORMABLE = {'model.bbox_head.dcn_on_last_conv': True}
+
+
+@pytest.mark.parametrize(
+    ('name', 'changes'), [('pss-fcos', {}), ('pss-fcos', DEFORMABLE), ('atss', {}), ('extremenet', {})]
+)
+@pytest.mark.parametrize('dtype', [torch.bfloat16, torch.float32])
+def test_the_network_runs_reduced_and_the_losses_in_float32(name, changes, dtype, monkeypatch):
+    monkeypatch.setattr(optim_wrapper, 'has_bfloat16', lambda device: dtype == torch.bfloat16)
+    model, data = small_model(name, **changes).train(), batch([objects([8, 8, 56, 50])] * 2, 64, 64)
+    expected, _ = model.parse_losses(losses_of(model, data))
+    seen = []
+    model.backbone.layer4.register_forward_hook(lambda module, inputs, output: seen.append(output))
+
+    logged = model.train_step(data, build_optim_wrapper(model, model.cfg.optim_wrapper))
+    assert seen[0].dtype == dtype
+    assert seen[0].is_contiguous(memory_format=torch.channels_last)
+    assert (
+        {value.dtype for value in logged.values()}
+        == {parameter.dtype for parameter in model.parameters()}
+        == {torch.float32}
+    )
+    assert logged['loss'].item() == pytest.approx(expected.item(), rel=0.02)
+    losses_of(model, data)
+    assert seen[1].dtype == torch.float32  # outside a step the model is as it was

@@ -1,0 +1,125 @@
+import torch
+from mmdet.registry import MODELS
+from mmdet.structures import DetDataSample
+from mmengine import Config, ConfigDict
+from mmengine.structures import InstanceData
+from torch.utils._python_dispatch import TorchDispatchMode
+
+import afplugins
+from afplugins import ops
+from afplugins.datasets.folder import DataFolder
+from afplugins_cli import catalog
+from afplugins_cli.config_writer import write_config
+
+STRIDES = [8, 16, 32, 64, 128]
+
+
+def random_boxes(count, side=100):
+    corner = torch.rand(count, 2) * side * 0.6
+    return torch.cat([corner, corner + side * (0.1 + 0.3 * torch.rand(count, 2))], dim=1)
+
+
+def objects(boxes, labels=None):
+    boxes = torch.as_tensor(boxes, dtype=torch.float32).view(-1, 4)
+    labels = torch.zeros(len(boxes)) if labels is None else torch.as_tensor(labels)
+    return InstanceData(bboxes=boxes, labels=labels.long(), extreme_points=ops.side_midpoints(boxes))
+
+
+def meta(height, width, **changes):
+    shape = (height, width)
+    shapes = dict(img_shape=shape, ori_shape=shape, pad_shape=shape, batch_input_shape=shape)
+    return {**shapes, 'scale_factor': (1.0, 1.0), **changes}
+
+
+def batch(gts, height=96, width=128):
+    """What a data loader hands to `train_step` and `test_step`."""
+    border = (0, height, 0, width)
+    return dict(
+        inputs=[torch.randint(256, (3, height, width), dtype=torch.uint8) for _ in gts],
+        data_samples=[DetDataSample(gt_instances=gt, metainfo=meta(height, width, border=border)) for gt in gts],
+    )
+
+
+def small_config(name, num_classes=3, **changes):
+    """A small model's config, with nothing to download."""
+    cfg = Config.fromfile(afplugins.config_path(catalog.MODELS[name].small))
+    cfg.merge_from_dict({'model.backbone.init_cfg': None, 'model.bbox_head.num_classes': num_classes, **changes})
+    return cfg
+
+
+def small_model(name, num_classes=3, **changes):
+    cfg = small_config(name, num_classes, **changes)
+    model = MODELS.build(cfg.model)
+    model.init_weights()
+    model.cfg = cfg
+    return model
+
+
+def losses_of(model, data):
+    return model(**model.data_preprocessor(data, True), mode='loss')
+
+
+def tiny_head(kind, num_classes=3, **options):
+    """A narrow FCOS or ATSS head, stock or with a selector, on 8-channel maps."""
+    cfg = ConfigDict(
+        type=kind,
+        num_classes=num_classes,
+        in_channels=8,
+        feat_channels=8,
+        stacked_convs=1,
+        norm_cfg=dict(type='GN', num_groups=2),
+        loss_bbox=dict(type='GIoULoss'),
+        loss_cls=dict(type='FocalLoss', use_sigmoid=True),
+    )
+    if kind.startswith('ATSS'):
+        anchors = dict(type='AnchorGenerator', ratios=[1.0], scales=[8], strides=STRIDES)
+        train_cfg = dict(assigner=dict(type='ATSSAssigner', topk=9), allowed_border=-1, pos_weight=-1)
+        cfg.update(anchor_generator=anchors, train_cfg=train_cfg)
+    else:
+        cfg.update(strides=STRIDES, center_sampling=True, norm_on_bbox=True)
+    if 'PSS' in kind:
+        cfg.selector = dict(type='ScoreAwareSelector', feat_channels=8)
+    for name, value in options.items():
+        cfg[name] = value
+    return MODELS.build(cfg)
+
+
+def pyramid(images, height=96, width=128, channels=8):
+    return [torch.randn(images, channels, -(-height // stride), -(-width // stride)) for stride in STRIDES]
+
+
+QUICK = """
+model.update(backbone=dict(init_cfg=None, norm_eval=False, frozen_stages=-1))
+for step in [*_base_.train_dataloader.dataset.pipeline, *_base_.test_dataloader.dataset.pipeline, *_base_.val_dataloader.dataset.pipeline]:
+    for resize in step.get('transforms', [step]):
+        if resize['type'] == 'ResizeToFit':
+            resize['long_side'] = 128
+"""
+
+
+def quick_config(folder, name, data, epochs=1, extra=''):
+    """The config that `afplugins new` writes, for 128-pixel images and with nothing to download."""
+    path = folder / f'{name}.py'
+    write_config(path, name, 'small', DataFolder.read(data), epochs)
+    path.write_text(f'{path.read_text()}{QUICK}work_dir = {str(folder / "run")!r}\n{extra}\n')
+    return path
+
+
+def assert_same_rows(actual, expected, atol=1e-4):
+    """Equal as sets, since rows with close scores may come in either order."""
+    assert actual.shape == expected.shape
+    if len(actual):
+        distance = torch.cdist(actual.double(), expected.double(), p=torch.inf)
+        assert distance.amin(dim=0).max() <= atol
+        assert distance.amin(dim=1).max() <= atol
+
+
+class LargestTensor(TorchDispatchMode):
+    """Record the most elements that any operation returns."""
+
+    numel = 0
+
+    def __torch_dispatch__(self, func, types, args=(), kwargs=None):
+        result = func(*args, **(kwargs or {}))
+        self.numel = max(self.numel, result.numel() if torch.is_tensor(result) else 0)
+        return result

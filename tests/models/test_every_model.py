@@ -1,0 +1,120 @@
+"""What every model in the catalogue must do."""
+
+import numpy as np
+import pytest
+import torch
+from mmdet.apis import inference_detector
+from mmdet.registry import MODELS, RUNNERS
+from mmengine import Config
+from mmengine.optim import build_optim_wrapper
+
+from afplugins.paths import CONFIGS
+from afplugins_cli import catalog
+from tests.helpers import batch, losses_of, objects, quick_config, small_model
+
+OURS = ['pss-fcos', 'pss-atss', 'extremenet']
+each_of_ours = pytest.mark.parametrize('name', OURS)
+TWO = [[10, 10, 60, 50], [40, 30, 120, 90]]
+
+
+@pytest.mark.parametrize('path', sorted(CONFIGS.glob('[a-z]*/*.py')), ids=lambda path: path.stem)
+def test_every_config_builds_and_survives_being_saved(path):
+    cfg = Config.fromfile(path, format_python_code=False)
+    assert Config.fromstring(cfg.pretty_text, '.py').to_dict() == cfg.to_dict()
+    assert cfg.custom_imports.imports == ['afplugins']
+    assert 'torchvision://' not in cfg.pretty_text
+    with torch.device('meta'):
+        model = MODELS.build(cfg.model)
+    assert hasattr(model.bbox_head, 'selector') == path.name.startswith('pss')
+
+
+@each_of_ours
+def test_hard_batches_give_finite_losses_and_a_gradient_for_every_parameter(name):
+    model, keys = small_model(name).train(), set()
+    odd = [[5, 5, 7, 7], [300, 300, 340, 340], [30, 30, 30, 30]]
+    for boxes in ([[], []], [[]], [TWO[:1]], [TWO], [odd, []]):
+        model.zero_grad()
+        loss, logged = model.parse_losses(losses_of(model, batch([objects(image) for image in boxes])))
+        loss.backward()
+        keys.add(tuple(logged))
+        assert loss.isfinite()
+        assert all(p.grad is not None and p.grad.isfinite().all() for p in model.parameters() if p.requires_grad)
+    assert len(keys) == 1
+
+
+@each_of_ours
+def test_a_32_pixel_image_with_one_class(name):
+    model = small_model(name, num_classes=1).eval()
+    data = batch([objects([4, 4, 28, 28])], 32, 32)
+    assert model.parse_losses(losses_of(model, data))[0].isfinite()
+    assert len(model.test_step(data)[0].pred_instances) <= 23  # its number of locations
+
+
+@each_of_ours
+@pytest.mark.parametrize(('height', 'width'), [(3648, 5472), (3, 2000), (2000, 1), (1, 1)])
+def test_extreme_image_sizes(name, height, width):
+    model = small_model(name, **{'model.bbox_head.prior_logit': 0} if name == 'extremenet' else {}).eval()
+    boxes = inference_detector(model, np.zeros((height, width, 3), np.uint8)).pred_instances.bboxes
+    assert (boxes >= 0).all()
+    assert (boxes <= torch.tensor([width, height] * 2) + 1e-2).all()
+
+
+@pytest.mark.parametrize('name', ['pss-fcos', 'pss-atss'])
+@pytest.mark.parametrize(
+    ('backbone', 'widths'),
+    [
+        (dict(type='ResNet', depth=50, base_channels=8, stem_channels=8), [32, 64, 128, 256]),
+        (dict(type='ResNeXt', depth=50, groups=4, base_width=4), [256, 512, 1024, 2048]),
+        (dict(type='Res2Net', depth=50, base_width=4), [256, 512, 1024, 2048]),
+        (dict(type='MobileNetV2', out_indices=(1, 2, 4, 6)), [24, 32, 96, 320]),
+        (
+            dict(type='SwinTransformer', embed_dims=24, depths=(2, 2, 2, 2), drop_path_rate=0),
+            [24, 48, 96, 192],
+        ),
+        (
+            dict(type='CSPNeXt', deepen_factor=0.167, widen_factor=0.25, out_indices=(1, 2, 3, 4)),
+            [32, 64, 128, 256],
+        ),
+    ],
+    ids=lambda value: value['type'] if isinstance(value, dict) else '',
+)
+def test_the_heads_train_on_stock_backbones(name, backbone, widths):
+    model = small_model(name, **{'model.backbone': dict(backbone, _delete_=True), 'model.neck.in_channels': widths})
+    optimizer = build_optim_wrapper(model.train(), dict(model.cfg.optim_wrapper, paramwise_cfg=None))
+    stem = next(model.backbone.parameters())
+    before, data = stem.clone(), batch([objects([8, 8, 56, 50])] * 2, 64, 64)
+    logs = [model.train_step(data, optimizer) for _ in range(5)]
+    assert logs[-1]['loss'] < logs[0]['loss']
+    assert logs[-1]['loss_pss'] < logs[0]['loss_pss']
+    assert not torch.equal(stem, before)
+
+
+def overfit(name, folder, data, epochs, extra=''):
+    on_train = (
+        "val_dataloader['dataset'] = dict(val_data, ann_file='annotations/train.json', data_prefix=dict(img='train/'))"
+    )
+    scoring = "val_evaluator['ann_file'] = data_root + '/annotations/train.json'"
+    cfg = Config.fromfile(quick_config(folder, name, data, epochs, f'{on_train}\n{scoring}\n{extra}'))
+    cfg.default_hooks.checkpoint = None
+    cfg.param_scheduler[0].end = 10
+    cfg.optim_wrapper.optimizer.lr *= 2
+    runner = RUNNERS.build(cfg)
+    runner.train()
+    return runner.message_hub.get_scalar('val/coco/bbox_mAP_50').current()
+
+
+@pytest.mark.parametrize(
+    'name', [pytest.param(name, marks=() if name in OURS else pytest.mark.slow) for name in catalog.MODELS]
+)
+def test_it_learns_a_few_scenes_from_scratch(name, shapes, tmp_path):
+    assert overfit(name, tmp_path, shapes, epochs=80) > 0.7
+
+
+@pytest.mark.gpu
+@each_of_ours
+def test_losses_on_a_gpu_equal_the_cpus(name):
+    model, data = small_model(name).train(), batch([objects(TWO), objects([])])
+    on_cpu = model.parse_losses(losses_of(model, data))[0]
+    on_gpu = model.parse_losses(losses_of(model.cuda(), data))[0]
+    torch.testing.assert_close(on_gpu.cpu(), on_cpu, rtol=1e-2, atol=1e-2)
+    assert model.eval().test_step(data)[0].pred_instances.bboxes.is_cuda

@@ -1,0 +1,31 @@
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+import torch
+from mmengine.device import get_device
+
+DEVICE = torch.device(get_device())
+
+
+class Row(NamedTuple):
+    work: str
+    peer: str
+    peer_ms: float
+    our_ms: float
+
+    def markdown(self) -> str:
+        return f'| {self.work} | {self.peer} | {self.peer_ms:,.1f} | {self.our_ms:,.1f} | {self.peer_ms / self.our_ms:.2f}× |'
+
+
+def best_times(*jobs: Callable[[], object], rounds: int = 5) -> list[float]:
+    """Each job's best time in milliseconds. Jobs take turns, so that a slow spell hits all alike."""
+    best = [float('inf')] * len(jobs)
+    for _ in range(rounds + 1):  # the first warms up
+        for index, job in enumerate(jobs):
+            start = time.perf_counter()
+            job()
+            if DEVICE.type == 'cuda':
+                torch.cuda.synchronize()
+            best[index] = min(best[index], 1000 * (time.perf_counter() - start))
+    return best
