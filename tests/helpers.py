@@ -90,7 +90,8 @@ def pyramid(images, height=96, width=128, channels=8):
 
 QUICK = """
 model.update(backbone=dict(init_cfg=None, norm_eval=False, frozen_stages=-1))
-for step in [*_base_.train_dataloader.dataset.pipeline, *_base_.test_dataloader.dataset.pipeline, *_base_.val_dataloader.dataset.pipeline]:
+for loader in (_base_.train_dataloader, _base_.val_dataloader, _base_.test_dataloader):
+  for step in loader.dataset.pipeline:
     for resize in step.get('transforms', [step]):
         if resize['type'] == 'ResizeToFit':
             resize['long_side'] = 128

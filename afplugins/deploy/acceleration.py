@@ -2,6 +2,7 @@ import copy
 from typing import Literal
 
 import torch
+from mmdet.models import BaseDetector
 from torch import nn
 
 from afplugins.deploy.folding import fold_norms
@@ -11,7 +12,7 @@ from afplugins.options import one_of
 Precision = Literal['auto', 'float32', 'bfloat16', 'float16']
 
 
-def accelerate(model: nn.Module, precision: Precision = 'auto') -> nn.Module:
+def accelerate(model: BaseDetector, precision: Precision = 'auto') -> BaseDetector:
     """Return a faster copy of a detector, for inference on the device that it is on.
 
     The copy has its batch norms folded and runs channels-last. With 'auto' its network computes
@@ -34,7 +35,7 @@ def accelerate(model: nn.Module, precision: Precision = 'auto') -> nn.Module:
 def _cast_weights(module: nn.Module, dtype: torch.dtype) -> None:
     """Do once what autocast would do at every call."""
     if type(module) in (nn.Conv2d, nn.ConvTranspose2d):
-        module.to(dtype, memory_format=torch.channels_last)
+        module.to(dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
     elif not isinstance(module, FLOAT32_LAYERS):
         for child in module.children():
             _cast_weights(child, dtype)

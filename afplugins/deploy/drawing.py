@@ -5,6 +5,7 @@ from pathlib import Path
 
 import matplotlib
 import numpy as np
+from matplotlib.colors import to_hex
 from mmengine.structures import InstanceData
 from PIL import Image, ImageDraw, ImageFont
 
@@ -12,7 +13,7 @@ from afplugins import ops
 
 FONT = Path(matplotlib.get_data_path(), 'fonts', 'ttf', 'DejaVuSans.ttf')
 POINT_COLORS = ('yellow', 'lime', 'cyan', 'magenta')  # top, left, bottom, right
-COLORS = [tuple(round(255 * value) for value in color) for color in matplotlib.color_sequences['tab10']]
+COLORS = [to_hex(color) for color in matplotlib.color_sequences['tab10']]
 
 
 def draw_detections(image: np.ndarray, found: InstanceData, classes: Sequence[str]) -> np.ndarray:

@@ -6,6 +6,7 @@ in place, which is wrong for pre-activation blocks and for RTMDet's shared convo
 
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import cast
 
 from mmcv.cnn import Conv2d, ConvModule
 from mmdet.models.backbones.res2net import Bottle2neck
@@ -35,5 +36,5 @@ def fold_norms(model: nn.Module) -> None:
             conv, norm = block.get_submodule(first), block.get_submodule(second)
             plain_conv = type(conv) in (nn.Conv2d, Conv2d) and not conv._forward_pre_hooks
             if plain_conv and isinstance(norm, nn.modules.batchnorm._BatchNorm) and norm.track_running_stats:
-                block.set_submodule(first, fuse_conv_bn_eval(conv, norm))
+                block.set_submodule(first, fuse_conv_bn_eval(cast(nn.Conv2d, conv), norm))
                 block.set_submodule(second, nn.Identity())

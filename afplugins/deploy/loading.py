@@ -1,16 +1,16 @@
 from pathlib import Path
 
+from mmdet.models import BaseDetector
 from mmdet.registry import DATASETS, MODELS
 from mmengine import Config
 from mmengine.device import get_device
 from mmengine.model import revert_sync_batchnorm
 from mmengine.registry import init_default_scope
-from torch import nn
 
 from afplugins.engine.safe_loading import read_checkpoint
 
 
-def load_detector(config: Path, checkpoint: Path, device: str | None = None) -> nn.Module:
+def load_detector(config: Path, checkpoint: Path, device: str | None = None) -> BaseDetector:
     """Like mmdet's ``init_detector``, but weights that do not fit are an error, not a warning."""
     cfg = Config.fromfile(config)
     init_default_scope(cfg.get('default_scope', 'mmdet'))

@@ -8,9 +8,9 @@ import mmcv
 import numpy as np
 from mmcv.transforms import Compose
 from mmdet.apis import inference_detector
+from mmdet.models.dense_heads.base_dense_head import BaseDenseHead
 from mmdet.utils import get_test_pipeline_cfg
 from mmengine.structures import InstanceData
-from torch import nn
 from tqdm import tqdm
 
 from afplugins.deploy.acceleration import Precision, accelerate
@@ -42,7 +42,7 @@ class Predictor:
                 raise ValueError('This model has no heatmaps to draw; ExtremeNet has.')
             self.model.bbox_head.register_forward_hook(self._draw_heatmaps)
 
-    def _draw_heatmaps(self, head: nn.Module, inputs: tuple, outputs: tuple) -> None:
+    def _draw_heatmaps(self, head: BaseDenseHead, inputs: tuple, outputs: tuple) -> None:
         self.heatmap_sheet = draw_heatmap_sheet(head.maps_to_show(*outputs))
 
     def detect(self, image: np.ndarray, score_thr: float) -> InstanceData:

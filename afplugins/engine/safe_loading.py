@@ -19,7 +19,7 @@ def _history_statistic(owner: object, name: str) -> Callable:
     return getattr(HistoryBuffer, name)
 
 
-_ARRAY_BUILDERS = {'_reconstruct': np.empty(0).__reduce__()[0], 'scalar': np.float64(0).__reduce__()[0]}
+_ARRAY_BUILDERS: dict = {'_reconstruct': np.empty(0).__reduce__()[0], 'scalar': np.float64(0).__reduce__()[0]}
 
 torch.serialization.add_safe_globals(
     [

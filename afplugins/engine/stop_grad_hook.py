@@ -41,9 +41,9 @@ class StopGradHook(Hook):
 
     def before_train(self, runner: Runner) -> None:
         detector = runner.model.module if is_model_wrapper(runner.model) else runner.model
-        self.head = getattr(detector, 'bbox_head', None)
-        if not hasattr(self.head, 'selector'):
+        if not hasattr(getattr(detector, 'bbox_head', None), 'selector'):
             raise TypeError('StopGradHook needs a head with a selector, such as PSSHead.')
+        self.head = detector.bbox_head
         has_weights = runner._has_loaded or detector.init_cfg is not None
         if self.regime == 'two_step' and self.begin == 0 and not has_weights:
             raise ValueError(

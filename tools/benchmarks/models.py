@@ -1,16 +1,16 @@
 """Models and inputs for the benchmarks. Weights are random, so nothing is downloaded."""
 
+from mmdet.models import BaseDetector
 from mmdet.registry import MODELS
 from mmdet.testing import demo_mm_inputs
 from mmengine import Config
-from torch import nn
 
 import afplugins
 from afplugins_cli import catalog
 from benchmarks.timing import DEVICE
 
 
-def build(name: str, size: str, num_classes: int = 80) -> nn.Module:
+def build(name: str, size: str, num_classes: int = 80) -> BaseDetector:
     cfg = Config.fromfile(afplugins.config_path(getattr(catalog.MODELS[name], size)))
     cfg.merge_from_dict({'model.backbone.init_cfg': None, 'model.bbox_head.num_classes': num_classes})
     model = MODELS.build(cfg.model)

@@ -15,7 +15,8 @@ class Row(NamedTuple):
     our_ms: float
 
     def markdown(self) -> str:
-        return f'| {self.work} | {self.peer} | {self.peer_ms:,.1f} | {self.our_ms:,.1f} | {self.peer_ms / self.our_ms:.2f}× |'
+        times = f'{self.peer_ms:,.1f} | {self.our_ms:,.1f} | {self.peer_ms / self.our_ms:.2f}×'
+        return f'| {self.work} | {self.peer} | {times} |'
 
 
 def best_times(*jobs: Callable[[], object], rounds: int = 5) -> list[float]:
