@@ -1,3 +1,6 @@
+import zlib
+
+import numpy as np
 import torch
 from mmdet.registry import MODELS
 from mmdet.structures import DetDataSample
@@ -8,6 +11,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 import afplugins
 from afplugins import ops
 from afplugins.datasets.folder import DataFolder
+from afplugins.models import PaddedObjects
+from afplugins.models.task_modules.keypoint_targets import KeypointTargets
 from afplugins_cli import catalog
 from afplugins_cli.config_writer import write_config
 
@@ -118,9 +123,50 @@ def assert_same_rows(actual, expected, atol=1e-4):
 class LargestTensor(TorchDispatchMode):
     """Record the most elements that any operation returns."""
 
-    numel = 0
+    def __init__(self, dtype=None):
+        super().__init__()
+        self.dtype, self.numel = dtype, 0
 
     def __torch_dispatch__(self, func, types, args=(), kwargs=None):
         result = func(*args, **(kwargs or {}))
-        self.numel = max(self.numel, result.numel() if torch.is_tensor(result) else 0)
+        if torch.is_tensor(result) and self.dtype in (None, result.dtype):
+            self.numel = max(self.numel, result.numel())
         return result
+
+
+def extreme_targets(gts, input_shape, shape):
+    padded = PaddedObjects.from_instances(gts)
+    points = torch.nn.utils.rnn.pad_sequence([gt.extreme_points for gt in gts], batch_first=True)
+    points = torch.cat([points, ops.box_centers(padded.boxes)[..., None, :]], dim=-2)
+    return KeypointTargets.build(padded, points, input_shape, shape, ops.legacy_gaussian_radius, [6] * 5)
+
+
+def authors_views(case, stride, flips=(0, 1)):
+    """For each view of a golden pipeline, scale 1 first: its scale's index, its flip, its map's shape and its meta."""
+    for index, scale in sorted(enumerate(case['scales'].tolist()), key=lambda entry: entry[1] != 1):
+        canvas = case[f'input_hw_{index}'].tolist()
+        height, width = (int(side * scale) for side in case['image_hw'].tolist())
+        top, left = canvas[0] // 2 - height // 2, canvas[1] // 2 - width // 2
+        for flip in flips:
+            # The authors mirror the whole canvas, and take the image to end where its resized copy does.
+            start = canvas[1] - width - left if flip else left
+            geometry = dict(border=(top, top + height, start, start + width), ori_shape=(height / scale, width / scale))
+            view = meta(*canvas, **geometry, scale_factor=(scale, scale), flip=flip, flip_direction='horizontal')
+            yield index, flip, [(side + 1) // stride for side in canvas], view
+
+
+def assert_same_detections(found, final):
+    """`final` has the golden files' rows: box, score, class."""
+    assert_same_rows(torch.cat([found.bboxes, found.scores[:, None], found.labels[:, None]], dim=1), final, atol=1e-3)
+    torch.testing.assert_close(found.scores, final[:, 4].float().sort(descending=True).values, atol=1e-5, rtol=0)
+
+
+def seeded_tensor(key, shape, salt):
+    """The weights for which the golden networks' outputs were computed."""
+    if key.endswith('num_batches_tracked'):
+        return torch.tensor(0)
+    u = 2 * np.random.RandomState((zlib.crc32(key.encode()) + salt) % 2**32).random_sample(shape) - 1
+    if len(shape) == 4:
+        return torch.from_numpy(u * np.sqrt(3 / np.prod(shape[1:]))).float()
+    offset, scale = {'running_var': (1, 0.2), 'weight': (0.9, 0.2)}.get(key.rsplit('.', 1)[1], (0, 0.1))
+    return torch.from_numpy(offset + scale * u).float()

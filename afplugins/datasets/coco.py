@@ -1,3 +1,5 @@
+from typing import ClassVar
+
 from mmdet.datasets import CocoDataset
 from mmdet.registry import DATASETS
 
@@ -9,3 +11,4 @@ class CocoByNameDataset(CocoDataset):
     """``CocoDataset`` in which label i is ``classes[i]``, whatever order the file lists its categories in."""
 
     COCOAPI = CocoIndex
+    METAINFO: ClassVar = dict(CocoDataset.METAINFO, palette='random')  # COCO's palette ends at 80 classes

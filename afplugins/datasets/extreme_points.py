@@ -46,7 +46,11 @@ def from_mask(mask: np.ndarray, flat_edge: FlatEdge = 'extent') -> np.ndarray:
     grown = np.pad(mask.astype(np.uint8), ((0, 1), (0, 1)))
     corners = cv2.dilate(grown, np.ones((2, 2), np.uint8))  # the four corners of every pixel
     outlines, _ = cv2.findContours(corners, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    return from_polygons([outline[:, 0].astype(float) for outline in outlines], flat_edge)
+    points = from_polygons([outline[:, 0].astype(float) for outline in outlines], flat_edge)
+    if flat_edge == 'angle':  # a sloping edge is a staircase in pixels, and has an angle only once straightened
+        straight = from_polygons([cv2.approxPolyDP(line, 1.5, True)[:, 0].astype(float) for line in outlines], 'angle')
+        points[range(4), [0, 1, 0, 1]] = straight[range(4), [0, 1, 0, 1]]
+    return points
 
 
 def from_clicks(clicks: Sequence) -> np.ndarray:

@@ -5,8 +5,9 @@ import torch
 from mmdet.models import BaseDetector
 from torch import nn
 
+from afplugins.deploy.cpu_fusion import fuse_for_cpu
 from afplugins.deploy.folding import fold_norms
-from afplugins.engine.precision import FLOAT32_LAYERS, has_bfloat16, network_parts, run_network_in
+from afplugins.engine.precision import FLOAT32_LAYERS, fastest_dtype, keep_in_float32, network_parts, run_network_in
 from afplugins.options import one_of
 
 Precision = Literal['auto', 'float32', 'bfloat16', 'float16']
@@ -20,22 +21,33 @@ def accelerate(model: BaseDetector, precision: Precision = 'auto') -> BaseDetect
     """
     one_of('precision', precision, ('auto', 'float32', 'bfloat16', 'float16'))
     device = next(model.parameters()).device
-    if precision == 'auto':
-        precision = 'bfloat16' if has_bfloat16(device) else 'float32'
-    dtype = getattr(torch, precision)
+    dtype = fastest_dtype(device) if precision == 'auto' else getattr(torch, precision)
 
     model = copy.deepcopy(model).eval().requires_grad_(False)
     fold_norms(model)
     for part in network_parts(model):
         _cast_weights(part, dtype)
+        if (
+            device.type == 'cpu'
+            and torch.backends.mkldnn.is_available()
+            and dtype in (torch.float32, fastest_dtype(device))
+        ):
+            fuse_for_cpu(part)
     run_network_in(model, dtype)
     return model
 
 
 def _cast_weights(module: nn.Module, dtype: torch.dtype) -> None:
     """Do once what autocast would do at every call."""
-    if type(module) in (nn.Conv2d, nn.ConvTranspose2d):
+    # The first convolution subtracts neighbouring pixels that are nearly equal, so rounding its
+    # weights would cause as much error as rounding all the later ones.
+    if isinstance(module, nn.Conv2d) and module.in_channels <= 3:
+        keep_in_float32(module.to(memory_format=torch.channels_last))  # type: ignore[call-overload]
+    elif type(module) in (nn.Conv2d, nn.ConvTranspose2d):
         module.to(dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    elif not isinstance(module, FLOAT32_LAYERS):
+    elif isinstance(module, FLOAT32_LAYERS):
+        for layer in module.children():
+            keep_in_float32(layer)
+    else:
         for child in module.children():
             _cast_weights(child, dtype)

@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.colors import to_hex
 from mmengine.structures import InstanceData
 from PIL import Image, ImageDraw, ImageFont
+from torch import Tensor
 
 from afplugins import ops
 
@@ -19,11 +20,13 @@ COLORS = [to_hex(color) for color in matplotlib.color_sequences['tab10']]
 def draw_detections(image: np.ndarray, found: InstanceData, classes: Sequence[str]) -> np.ndarray:
     """Return a copy of the BGR image with labelled boxes, and any extreme points and octagons."""
     picture = Image.fromarray(image[..., ::-1])
-    pen = ImageDraw.Draw(picture)
-    line = max(round(max(picture.size) / 400), 1)
-    font = ImageFont.truetype(FONT, 6 * line + 4)
+    pen, line, font = _pen_for(picture)
     for index in found.scores.argsort().tolist():
-        label, (x1, y1, x2, y2) = int(found.labels[index]), found.bboxes[index].tolist()
+        # Sorted, because mmdet's CenterNet can predict a negative size.
+        label, (x1, y1, x2, y2) = (
+            int(found.labels[index]),
+            found.bboxes[index].view(2, 2).sort(dim=0).values.flatten().tolist(),
+        )
         color = COLORS[label % len(COLORS)]
         pen.rectangle((x1, y1, x2, y2), outline=color, width=line)
         if 'extreme_points' in found:
@@ -35,3 +38,20 @@ def draw_detections(image: np.ndarray, found: InstanceData, classes: Sequence[st
         pen.rectangle(pen.textbbox(corner, caption, font), fill=color)
         pen.text(corner, caption, fill='white', font=font)
     return np.asarray(picture)[..., ::-1]
+
+
+def draw_windows(image: np.ndarray, windows: Tensor) -> np.ndarray:
+    """Return a copy of the BGR image with the (N, 4) windows, each numbered at its centre."""
+    picture = Image.fromarray(image[..., ::-1])
+    pen, line, font = _pen_for(picture)
+    for number, (window, center) in enumerate(zip(windows.tolist(), ops.box_centers(windows).tolist())):
+        color = COLORS[number % len(COLORS)]
+        pen.rectangle(window, outline=color, width=line)
+        pen.text(center, str(number + 1), 'white', font, anchor='mm', stroke_width=line + 1, stroke_fill=color)
+    return np.asarray(picture)[..., ::-1]
+
+
+def _pen_for(picture: Image.Image) -> tuple[ImageDraw.ImageDraw, int, ImageFont.FreeTypeFont]:
+    """A pen, with a line width and a font that suit the picture's size."""
+    line = max(round(max(picture.size) / 400), 1)
+    return ImageDraw.Draw(picture), line, ImageFont.truetype(FONT, 6 * line + 4)

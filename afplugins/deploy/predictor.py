@@ -14,7 +14,7 @@ from mmengine.structures import InstanceData
 from tqdm import tqdm
 
 from afplugins.deploy.acceleration import Precision, accelerate
-from afplugins.deploy.drawing import draw_detections
+from afplugins.deploy.drawing import draw_detections, draw_windows
 from afplugins.deploy.heatmap_sheet import draw_heatmap_sheet
 from afplugins.deploy.image_files import Job
 from afplugins.deploy.loading import load_detector
@@ -39,26 +39,26 @@ class Predictor:
         self.heatmap_sheet: np.ndarray | None = None  # of the latest image
         if heatmaps:
             if not hasattr(getattr(self.model, 'bbox_head', None), 'maps_to_show'):
-                raise ValueError('This model has no heatmaps to draw; ExtremeNet has.')
+                raise ValueError('This model has no heatmaps to draw; the keypoint detectors of afplugins have.')
             self.model.bbox_head.register_forward_hook(self._draw_heatmaps)
 
     def _draw_heatmaps(self, head: BaseDenseHead, inputs: tuple, outputs: tuple) -> None:
-        self.heatmap_sheet = draw_heatmap_sheet(head.maps_to_show(*outputs))
-
-    def detect(self, image: np.ndarray, score_thr: float) -> InstanceData:
-        """``image`` is BGR uint8; the boxes are in its pixels."""
-        found = inference_detector(self.model, image, self.pipeline).pred_instances
-        return found[found.scores >= score_thr].cpu()
+        if self.heatmap_sheet is None:  # Saccade calls its head again for the crops
+            self.heatmap_sheet = draw_heatmap_sheet(head.maps_to_show(*outputs))
 
     def write(self, job: Job, score_thr: float) -> None:
         content = job.image.read_bytes()
         image = mmcv.imfrombytes(content) if content else None
         if image is None:
             raise ValueError('not a readable image')
-        found = self.detect(image, score_thr)
+        self.heatmap_sheet = None
+        result = inference_detector(self.model, image, self.pipeline)
+        found = result.pred_instances[result.pred_instances.scores >= score_thr].cpu()
         mmcv.imwrite(draw_detections(image, found, self.classes), str(job.output('.jpg')))
         if self.heatmap_sheet is not None:
             mmcv.imwrite(self.heatmap_sheet, str(job.output('.heatmaps.png')))
+            if 'visited' in result:
+                mmcv.imwrite(draw_windows(image, result.visited.bboxes), str(job.output('.crops.jpg')))
         height, width = image.shape[:2]
         record = dict(image=str(job.image), width=width, height=height, detections=self._records(found))
         job.output('.json').write_text(json.dumps(record))

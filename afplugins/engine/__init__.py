@@ -1,4 +1,5 @@
 from afplugins.engine import hub, safe_loading
+from afplugins.engine.loops import QuickResumeLoop
 from afplugins.engine.optim_wrapper import MixedPrecisionOptimWrapper
 from afplugins.engine.runner import SafeRunner
 from afplugins.engine.stop_grad_hook import StopGradHook

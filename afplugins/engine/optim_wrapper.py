@@ -1,13 +1,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import torch
 from mmdet.registry import OPTIM_WRAPPERS
 from mmengine.model import is_model_wrapper
 from mmengine.optim import OptimWrapper
 from torch import nn
 
-from afplugins.engine.precision import has_bfloat16, run_network_in
+from afplugins.engine.precision import fastest_dtype, run_network_in
 
 
 @OPTIM_WRAPPERS.register_module()
@@ -20,6 +19,6 @@ class MixedPrecisionOptimWrapper(OptimWrapper):
     @contextmanager
     def optim_context(self, model: nn.Module) -> Iterator[None]:
         detector = model.get_submodule('module') if is_model_wrapper(model) else model
-        dtype = torch.bfloat16 if has_bfloat16(next(model.parameters()).device) else torch.float32
+        dtype = fastest_dtype(next(model.parameters()).device)
         with super().optim_context(model), run_network_in(detector, dtype):
             yield

@@ -21,13 +21,18 @@ def has_bfloat16(device: torch.device) -> bool:
     return device.type == 'cpu' and (torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported())
 
 
+def fastest_dtype(device: torch.device) -> torch.dtype:
+    return torch.bfloat16 if has_bfloat16(device) else torch.float32
+
+
 def network_parts(model: nn.Module) -> list[nn.Module]:
     """The modules that may run in reduced precision, in the order in which they run."""
     names = ['backbone', 'neck']
     # CenterNetHead returns probabilities, which reduced precision rounds into flat, repeated peaks.
     if isinstance(model, SingleStageDetector) and not isinstance(model.bbox_head, CenterNetHead):
         names.append('bbox_head')
-    return [part for name in names if (part := getattr(model, name, None)) is not None]
+    parts = [getattr(model, name, None) for name in names]
+    return [part for part in parts if part is not None and list(part.parameters())]
 
 
 def _channels_last(x: Tensor) -> Tensor:
@@ -52,18 +57,18 @@ class _Autocast:
         return apply_to(outputs, torch.is_tensor, self.after)
 
 
+def keep_in_float32(layer: nn.Module) -> None:
+    layer.forward = _Autocast(layer, torch.float32, _channels_last, _channels_last)
+
+
 def run_network_in(model: nn.Module, dtype: torch.dtype) -> ExitStack:
     """Run the network channels-last, under autocast to ``dtype``, until the returned stack is closed."""
-    undo = ExitStack()
-
-    def wrap(module: nn.Module, dtype: torch.dtype, before: Callable, after: Callable) -> None:
-        module.forward = _Autocast(module, dtype, before, after)
-        undo.callback(delattr, module, 'forward')
-
-    parts = network_parts(model)
+    undo, parts = ExitStack(), network_parts(model)
     for part in parts:
-        wrap(part, dtype, _channels_last, _plain_float32 if part is parts[-1] else _channels_last)
+        part.forward = _Autocast(part, dtype, _channels_last, _plain_float32 if part is parts[-1] else _channels_last)
+        undo.callback(delattr, part, 'forward')
         for layer in part.modules():
+            # Never undone: activation checkpointing runs the layer again during the backward pass.
             if isinstance(layer, FLOAT32_LAYERS):
-                wrap(layer, torch.float32, _plain_float32, _channels_last)
+                layer.forward = _Autocast(layer, torch.float32, _plain_float32, _plain_float32)
     return undo

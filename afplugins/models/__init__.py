@@ -1,3 +1,4 @@
+from afplugins.models.backbones import *  # noqa: F403
 from afplugins.models.dense_heads import *  # noqa: F403
 from afplugins.models.detectors import *  # noqa: F403
 from afplugins.models.layers import *  # noqa: F403

@@ -1,22 +1,12 @@
 """The peaks of an edge-aggregated heatmap, found without aggregating the lines that cannot hold one."""
 
-from typing import NamedTuple
-
 import torch.nn.functional as F
 from torch import Tensor
 
 from afplugins.ops.aggregation import aggregate_edges
+from afplugins.ops.peaks import Peaks
 
 _ROUNDING = 1e-5  # slack for bounds that are summed in another order than the scores
-
-
-class Peaks(NamedTuple):
-    """Each (K,), best first."""
-
-    scores: Tensor
-    labels: Tensor
-    x: Tensor
-    y: Tensor
 
 
 def edge_peaks(logits: Tensor, vertical: bool, k: int, weight: float, threshold: float) -> Peaks:
@@ -24,16 +14,12 @@ def edge_peaks(logits: Tensor, vertical: bool, k: int, weight: float, threshold:
 
     Scores are cut to 1, but only after ranking.
     """
-    lines = logits.mT if vertical else logits  # (C, lines, cells)
-    num_lines, length = lines.shape[1:]
-
-    # No cell gathers more than `weight` times the rest of its line. Drop first the lines that
-    # would stay under the threshold if they were flat at their maximum, then those that do stay.
-    tallest = lines.amax(dim=-1).float().sigmoid().flatten()
-    ids = (tallest * (1 + weight * length) >= threshold - _ROUNDING).nonzero()[:, 0]
-    scores = lines[ids // num_lines, ids % num_lines].float().sigmoid_()  # (N, cells)
-    reach = (1 - weight) * tallest[ids] + weight * scores.sum(dim=-1) >= threshold - _ROUNDING
-    ids, scores = ids[reach], aggregate_edges(scores[reach], weight=weight)
+    lines = logits.float().sigmoid()
+    along = -2 if vertical else -1
+    # No cell gathers more than `weight` times the rest of its line.
+    reach = max(1 - weight, 0) * lines.amax(dim=along) + weight * lines.sum(dim=along)  # (C, lines)
+    ids, num_lines = (reach.flatten() >= threshold - _ROUNDING).nonzero()[:, 0], reach.size(1)
+    scores = aggregate_edges(lines.movedim(along, -1)[ids // num_lines, ids % num_lines], weight=weight)  # (N, cells)
 
     # A dropped line is under the threshold, so it beats no peak and can count as zero.
     padded = F.pad(scores, (1, 1, 1, 1))

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from afplugins.ops.edge_peaks import Peaks, edge_peaks
+from afplugins.ops.edge_peaks import edge_peaks
+from afplugins.ops.peaks import Peaks
 
 # Quadruples scored at once. This bounds the memory, and keeps the work in cache.
 _CHUNK = 2**18

@@ -5,7 +5,7 @@ _base_ = ['mmdet::_base_/default_runtime.py', 'plugin.py']
 train_pipeline = [
     dict(type='LoadImageFromFile'),
     dict(type='LoadAnnotations', with_bbox=True),
-    dict(type='ResizeToFit', long_side=416),
+    dict(type='RandomChoice', transforms=[dict(type='ResizeToFit', long_side=side) for side in range(336, 449, 16)]),
     dict(type='RandomFlip', prob=0.5),
     dict(type='PackDetInputs'),
 ]

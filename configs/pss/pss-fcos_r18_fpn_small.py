@@ -6,8 +6,7 @@ model = dict(
         selector=dict(type='ScoreAwareSelector', cue_gain=20),
         center_radius=1.5,
         # Harder on weak duplicates than the usual focal loss, which in a short run leaves them above faint objects.
-        loss_pss=dict(alpha=0.1, gamma=1.0, loss_weight=2.0),
+        loss_pss=dict(alpha=0.1, loss_weight=2.0),
     ),
-    train_cfg=dict(one_to_one=dict(match_costs=dict(type='QualityCost', alpha=0.7))),
     test_cfg=dict(_delete_=True, max_per_img=100),
 )

@@ -107,7 +107,7 @@ def trained(shapes, tmp_path_factory):
     def train(name):
         config = folder / name / f'{name}.py'
         if not config.exists():
-            extra = "model['bbox_head']['prior_logit'] = -2.19" if name == 'extremenet' else ''
+            extra = "model['bbox_head']['prior_logit'] = -2.19" if 'pss' not in name else ''
             with pytest.MonkeyPatch.context() as patch:
                 patch.setattr(sys, 'argv', ['afplugins'])
                 patch.setenv('LOCAL_RANK', '0')
@@ -151,6 +151,14 @@ def test_predict_draws_heatmaps_only_for_models_that_have_them(trained, shapes, 
     before, after = mmcv.imread(tmp_path / '0001.jpg.heatmaps.png').reshape(2, -1, 5, 324, 3)[:, 22:]
     assert after[:, :4].mean() > before[:, :4].mean()
     assert (after[:, 4] == before[:, 4]).all()
+
+
+def test_predict_draws_saccades_attention_and_crops(trained, shapes, tmp_path):
+    assert (
+        invoke('predict', *trained('saccade'), shapes / 'val' / '0001.jpg', '-o', tmp_path, '--heatmaps').exit_code == 0
+    )
+    assert mmcv.imread(tmp_path / '0001.jpg.heatmaps.png').shape == (2 * 344, 3 * 324, 3)
+    assert mmcv.imread(tmp_path / '0001.jpg.crops.jpg').shape == (96, 128, 3)
 
 
 def test_predict_finds_every_image_names_the_bad_ones_and_skips_its_own_results(trained, shapes, tmp_path):

@@ -42,6 +42,15 @@ def test_setup_installs_only_what_is_missing(installs, absent, expected):
     assert installs == expected
 
 
+@pytest.mark.parametrize(('absent', 'replaced'), [(('mmengine', 'cv2'), True), (('mmengine',), False)])
+def test_an_opencv_that_does_not_load_is_replaced_only_if_setup_brought_it(installs, absent, replaced, monkeypatch):
+    installs.absent = absent
+    monkeypatch.setattr(stack, 'imports', lambda package: False)
+    monkeypatch.setattr(subprocess, 'run', lambda command, check: installs.append(f'remove {command[-1]}'))
+    CliRunner().invoke(main, ['setup'])
+    assert ('remove opencv-python' in installs) == (installs[-1] == 'opencv-python-headless') == replaced
+
+
 def test_setup_never_mixes_upstream_packages_into_the_fork(installs, monkeypatch):
     installs.absent = ('mmcv',)
     monkeypatch.setattr(stack, 'uses_fork', lambda: True)

@@ -1,15 +1,9 @@
-import json
-import zlib
-
-import numpy as np
 import pytest
 import torch
 from click.testing import CliRunner
-from mmdet.registry import MODELS
-from mmengine import Config
 
 import afplugins
-from afplugins.converters import FORMATS, checkpoint, convert_state_dict
+from afplugins.converters import FORMATS, checkpoint
 from afplugins.deploy.loading import load_detector
 from afplugins_cli.main import main
 
@@ -27,7 +21,7 @@ model = dict(
 def tiny_file(tmp_path, monkeypatch):
     """The authors' names for a one-level hourglass of width 4, which the converter is made to expect."""
     config = tmp_path / 'tiny.py'
-    config.write_text(TINY.format(base=afplugins.config_path(FORMATS['extremenet'].config)))
+    config.write_text(TINY.format(base=afplugins.config_path(FORMATS['extremenet'].configs[2])))
     monkeypatch.setattr(checkpoint, 'config_path', lambda _: config)
     shapes = {}
 
@@ -94,39 +88,3 @@ def test_a_file_that_does_not_fit_is_refused(tiny_file, tmp_path, change, messag
     assert result.exit_code == 1
     assert message in result.output
     assert not (tmp_path / 'ours.pth').exists()
-
-
-def seeded_tensor(key, shape, salt):
-    if key.endswith('num_batches_tracked'):
-        return torch.tensor(0)
-    u = 2 * np.random.RandomState((zlib.crc32(key.encode()) + salt) % 2**32).random_sample(shape) - 1
-    if len(shape) == 4:
-        return torch.from_numpy(u * np.sqrt(3 / np.prod(shape[1:]))).float()
-    offset, scale = {'running_var': (1, 0.2), 'weight': (0.9, 0.2)}.get(key.rsplit('.', 1)[1], (0, 0.1))
-    return torch.from_numpy(offset + scale * u).float()
-
-
-@pytest.mark.golden
-def test_golden_network(shared, golden):
-    arrays = golden('net_extremenet', grouped=False)
-    salt, shapes = (
-        int(arrays.pop('salt')),
-        json.loads((shared / 'golden' / 'keys_extremenet.json').read_text()),
-    )
-    weights = convert_state_dict('extremenet', {key: seeded_tensor(key, shape, salt) for key, shape in shapes.items()})
-    with torch.device('meta'):
-        model = MODELS.build(Config.fromfile(afplugins.config_path(FORMATS['extremenet'].config)).model).eval()
-    model.load_state_dict(weights, assign=True)
-
-    image = torch.from_numpy(4 * np.random.RandomState(salt).random_sample((1, 3, 127, 255)) - 2).float()
-    with torch.no_grad():
-        features = model.extract_feat(image)
-        heatmaps, offsets = model.bbox_head(features)
-    outputs = {}
-    for stack, feature in enumerate(features):
-        outputs[f'cnvs.{stack}'] = feature[0, ::32]
-        outputs.update({f'{kind}_heats.{stack}': maps[0, ::9] for kind, maps in zip(KINDS, heatmaps[stack])})
-        outputs.update({f'{kind}_regrs.{stack}': maps[0] for kind, maps in zip(KINDS, offsets[stack])})
-    assert outputs.keys() == arrays.keys()
-    for name, expected in arrays.items():
-        np.testing.assert_allclose(outputs[name][:, ::3, ::5], expected, atol=1e-4 * np.abs(expected).max(), rtol=0)

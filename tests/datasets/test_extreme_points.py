@@ -44,6 +44,12 @@ def rle_of(mask, compressed=True):
     return dict(size=list(mask.shape), counts=np.diff(changes, prepend=0, append=mask.size).tolist())
 
 
+@each_rule
+def test_a_gently_sloping_edge_is_flat_in_a_mask_too(rule):
+    mask = cv2.fillPoly(np.zeros((200, 200), np.uint8), [np.array([[20, 20], [180, 22], [180, 150], [20, 150]])], 1)
+    np.testing.assert_allclose(extreme_points.from_mask(mask, rule)[0], [100, 20], atol=1)
+
+
 RECTANGLE_MASK = np.pad(np.ones((60, 40), np.uint8), ((20, 0), (10, 50)))
 
 
@@ -63,7 +69,7 @@ def dataset_of(folder, extras, **options):
     (folder / 'a.json').write_text(
         json.dumps(dict(images=images, annotations=annotations, categories=[dict(id=7, name='a')]))
     )
-    pipeline = [dict(type='LoadExtremePoints', **options.pop('loading', {})), dict(type='PackExtremeInputs')]
+    pipeline = [dict(type='LoadExtremePoints'), *options.pop('steps', ()), dict(type='PackExtremeInputs')]
     cfg = dict(
         type='ExtremePointDataset',
         ann_file=str(folder / 'a.json'),
@@ -105,12 +111,11 @@ def test_malformed_clicks_are_named(tmp_path):
 
 @pytest.mark.parametrize('as_objects', [True, False])
 def test_crowds(tmp_path, as_objects):
-    dataset = dataset_of(tmp_path, [dict(OUTLINED[2], iscrowd=1)], loading=dict(crowds_as_objects=as_objects))
+    dataset = dataset_of(tmp_path, [dict(OUTLINED[2], iscrowd=1)], steps=[dict(type='CrowdsAsObjects')] * as_objects)
     sample = dataset[0]['data_samples']
     assert (len(sample.gt_instances), len(sample.ignored_instances)) == (as_objects, not as_objects)
 
 
-COLORS = np.array([[255, 0, 0], [0, 255, 0], [0, 0, 255]])
 TRANSFORMS = [
     dict(type='Resize', scale=(300, 170)),
     dict(type='RandomResize', scale=(260, 260), ratio_range=(0.8, 1.4), keep_ratio=True),

@@ -5,6 +5,7 @@ from mmcv.cnn import ConvModule
 from mmdet.apis import inference_detector
 from mmdet.registry import MODELS
 from torch import nn
+from torch.utils._pytree import tree_leaves
 
 import afplugins
 from afplugins.deploy.folding import fold_norms
@@ -69,6 +70,10 @@ VARIANTS = [
     ('fcos', {'model.test_cfg.score_thr': 0, 'model.bbox_head.norm_on_bbox': False}),
     ('extremenet', {}),
     ('centernet', {}),
+    ('cornernet', {'model.test_cfg.corner_topk': 32}),
+    ('triplet', {}),
+    ('saccade', {}),
+    ('squeeze', {'model.neck': [dict(type='PickLevel', index=0)], 'model.bbox_head.in_channels': 64}),
     (
         'pss-fcos',
         {
@@ -84,14 +89,15 @@ VARIANTS = [
 
 
 @pytest.mark.parametrize(('name', 'changes'), VARIANTS)
-@pytest.mark.parametrize(('precision', 'tolerance'), [('float32', 1e-4), ('bfloat16', 0.1)])
+@pytest.mark.parametrize(('precision', 'tolerance'), [('float32', 1e-5), ('bfloat16', 0.03)])
 @pytest.mark.parametrize('device', ['cpu', pytest.param('cuda', marks=pytest.mark.gpu)])
 def test_the_copy_agrees_with_the_model_and_decodes_in_float32(name, changes, precision, tolerance, device):
     model = with_trained_norms(small_model(name, **changes)).to(device)
     images, norms = torch.randn(2, 3, 64, 96, device=device), count_norms(model)
     fast = afplugins.accelerate(model, precision)
     with torch.no_grad(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
-        torch.testing.assert_close(fast(images), model(images), atol=tolerance, rtol=tolerance)
+        ours, stock = (torch.cat([maps.flatten() for maps in tree_leaves(m(images))]) for m in (fast, model))
+    assert (ours - stock).norm() < tolerance * stock.norm()
     assert count_norms(model) == norms
     found = inference_detector(fast, np.zeros((30, 200, 3), np.uint8)).pred_instances
     assert found.bboxes.dtype == found.scores.dtype == torch.float32

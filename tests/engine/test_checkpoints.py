@@ -12,6 +12,7 @@ from mmengine.logging import HistoryBuffer
 from mmengine.runner import CheckpointLoader
 from safetensors.torch import save_file
 
+from afplugins.datasets import CocoByNameDataset
 from tests.helpers import quick_config
 
 
@@ -85,3 +86,20 @@ def test_the_real_imagenet_weights_fit_mmdets_resnet(depth):
     weights = CheckpointLoader.load_checkpoint(f'hf://timm/resnet{depth}.a1_in1k')
     missing, unexpected = MODELS.build(dict(type='ResNet', depth=depth)).load_state_dict(weights, strict=False)
     assert (missing, sorted(unexpected)) == ([], ['fc.bias', 'fc.weight'])
+
+
+def test_resuming_by_iteration_goes_on_with_the_next_batch_and_loads_no_past_one(shapes, tmp_path, monkeypatch):
+    cfg = Config.fromfile(quick_config(tmp_path, 'fcos', shapes), format_python_code=False)
+    cfg.update(
+        train_cfg=dict(type='QuickResumeLoop', max_iters=5), val_cfg=None, val_dataloader=None, val_evaluator=None
+    )
+    cfg.train_dataloader.update(sampler=dict(type='InfiniteSampler'), batch_sampler=None)
+    cfg.default_hooks.checkpoint.update(by_epoch=False, interval=3)
+    loaded, load = [], CocoByNameDataset.prepare_data
+    monkeypatch.setattr(
+        CocoByNameDataset, 'prepare_data', lambda self, index: loaded.append(index) or load(self, index)
+    )
+    RUNNERS.build(cfg).train()
+    cfg.update(resume=True, load_from=str(tmp_path / 'run' / 'iter_3.pth'))
+    RUNNERS.build(cfg).train()
+    assert loaded[20:] == loaded[12:20]

@@ -2,10 +2,21 @@ import pytest
 import torch
 from mmengine.optim import build_optim_wrapper
 
-from afplugins.engine import optim_wrapper
+from afplugins.engine import precision
 from tests.helpers import batch, losses_of, objects, small_model
 
-DEFORMABLE = {'model.bbox_head.dcn_on_last_conv': True}
+DEFORMABLE = {
+    'model.backbone': dict(
+        depth=50,
+        base_channels=8,
+        dcn=dict(type='DCNv2'),
+        stage_with_dcn=(False, False, True, False),
+        with_cp=True,
+        init_cfg=None,
+    ),
+    'model.neck.in_channels': [32, 64, 128, 256],
+    'model.bbox_head.dcn_on_last_conv': True,
+}
 
 
 @pytest.mark.parametrize(
@@ -13,11 +24,11 @@ DEFORMABLE = {'model.bbox_head.dcn_on_last_conv': True}
 )
 @pytest.mark.parametrize('dtype', [torch.bfloat16, torch.float32])
 def test_the_network_runs_reduced_and_the_losses_in_float32(name, changes, dtype, monkeypatch):
-    monkeypatch.setattr(optim_wrapper, 'has_bfloat16', lambda device: dtype == torch.bfloat16)
+    monkeypatch.setattr(precision, 'has_bfloat16', lambda device: dtype == torch.bfloat16)
     model, data = small_model(name, **changes).train(), batch([objects([8, 8, 56, 50])] * 2, 64, 64)
     expected, _ = model.parse_losses(losses_of(model, data))
     seen = []
-    model.backbone.layer4.register_forward_hook(lambda module, inputs, output: seen.append(output))
+    model.backbone.layer2.register_forward_hook(lambda module, inputs, output: seen.append(output))
 
     logged = model.train_step(data, build_optim_wrapper(model, model.cfg.optim_wrapper))
     assert seen[0].dtype == dtype

@@ -12,7 +12,14 @@ from mmengine.registry import init_default_scope
 from afplugins.engine import StopGradHook
 from tests.helpers import batch, objects, small_model
 
-CASES = [('pss-fcos', None), ('pss-atss', None), ('extremenet', None), ('pss-fcos', 'alternating')]
+CASES = [
+    ('pss-fcos', None),
+    ('pss-atss', None),
+    ('triplet', None),
+    ('saccade', None),
+    ('extremenet', None),
+    ('pss-fcos', 'alternating'),
+]
 
 
 def work(rank, folder):

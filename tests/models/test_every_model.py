@@ -12,7 +12,7 @@ from afplugins.paths import CONFIGS
 from afplugins_cli import catalog
 from tests.helpers import batch, losses_of, objects, quick_config, small_model
 
-OURS = ['pss-fcos', 'pss-atss', 'extremenet']
+OURS = ['pss-fcos', 'pss-atss', 'extremenet', 'squeeze', 'triplet', 'saccade']
 each_of_ours = pytest.mark.parametrize('name', OURS)
 TWO = [[10, 10, 60, 50], [40, 30, 120, 90]]
 
@@ -47,13 +47,13 @@ def test_a_32_pixel_image_with_one_class(name):
     model = small_model(name, num_classes=1).eval()
     data = batch([objects([4, 4, 28, 28])], 32, 32)
     assert model.parse_losses(losses_of(model, data))[0].isfinite()
-    assert len(model.test_step(data)[0].pred_instances) <= 23  # its number of locations
+    assert len(model.test_step(data)[0].pred_instances) <= (23 if 'pss' in name else 64)  # its number of locations
 
 
 @each_of_ours
 @pytest.mark.parametrize(('height', 'width'), [(3648, 5472), (3, 2000), (2000, 1), (1, 1)])
 def test_extreme_image_sizes(name, height, width):
-    model = small_model(name, **{'model.bbox_head.prior_logit': 0} if name == 'extremenet' else {}).eval()
+    model = small_model(name, **{'model.bbox_head.prior_logit': 0} if 'pss' not in name else {}).eval()
     boxes = inference_detector(model, np.zeros((height, width, 3), np.uint8)).pred_instances.bboxes
     assert (boxes >= 0).all()
     assert (boxes <= torch.tensor([width, height] * 2) + 1e-2).all()

@@ -11,12 +11,12 @@ from mmengine.structures import InstanceData
 
 from afplugins import ops
 from afplugins.models import ExtremeHead, KeypointTTAModel, OctagonSegmenter, PromptedSegmenter
-from afplugins.models.dense_heads.extreme_head import rows_to_instances
-from afplugins.models.task_modules.extreme_targets import ExtremeTargets
-from afplugins.models.task_modules.views import merge_views, unflip
+from afplugins.models.task_modules.views import merge_views
 from tests.helpers import (
     assert_same_rows,
+    authors_views,
     batch,
+    extreme_targets,
     losses_of,
     meta,
     objects,
@@ -57,7 +57,7 @@ def test_losses_equal_the_literal_rule(counts):
     smooth_l1 = sum(error**2 / 2 if error < 1 else error - 0.5 for error in errors) / (sum(counts) + 1e-4)
     assert losses['loss_heatmap'].item() == pytest.approx(focal.item() / 2, rel=1e-4)
     assert losses['loss_offset'].item() == pytest.approx(smooth_l1 / 2, rel=1e-4)
-    built = ExtremeTargets.build(gts, input_shape, heatmaps.shape[2:], 0.7)
+    built = extreme_targets(gts, input_shape, heatmaps.shape[2:])
     torch.testing.assert_close(torch.stack(built.heatmaps), targets.float())
 
 
@@ -67,7 +67,8 @@ def test_the_legacy_radius_of_32_cells_is_8():
 
 def test_points_on_the_far_edge_stay_on_the_map_and_empty_boxes_are_skipped():
     gt = objects([[40, 30, 128, 96], [200, 200, 220, 220], [9, 9, 9, 30]])
-    targets = ExtremeTargets.build([gt], (96, 128), (1, 1, 24, 32), 0.7)
+    targets = extreme_targets([gt], (96, 128), (1, 1, 24, 32))
+    assert targets.skipped == 2
     assert targets.valid.tolist() == [[True, False, False]]
     assert (targets.heatmaps[3] == 1).nonzero().tolist() == [[0, 0, 15, 31]]
     assert targets.offsets[0, 0, 3].tolist() == [1, 0.75]
@@ -148,7 +149,7 @@ def perfect_model(**changes):
             gts.append(objects(ops.extreme_points_to_boxes(points), [2]))
             gts[-1].extreme_points = points
         shape = (len(images), 3, images.size(2) // 4, images.size(3) // 4)
-        targets = ExtremeTargets.build(gts, images.shape[2:], shape, 0.7)
+        targets = extreme_targets(gts, images.shape[2:], shape)
         offsets = [targets.offsets[:, 0, side, :, None, None].expand(-1, -1, *shape[2:]) for side in range(4)]
         return [[(0.9 * maps + 1e-4).logit() for maps in targets.heatmaps]], [offsets]
 
@@ -231,27 +232,14 @@ def test_golden_octagons(golden):
 @pytest.mark.golden
 def test_golden_pipeline(golden):
     for name, case in golden('extreme_pipeline').items():
-        views = []
-        for index, scale in enumerate(case['scales'].tolist()):
-            canvas = case[f'input_hw_{index}'].tolist()
-            height, width = (int(side * scale) for side in case['image_hw'].tolist())
-            top, left = canvas[0] // 2 - height // 2, canvas[1] // 2 - width // 2
-            for flip, rows in enumerate(case[f'decoded_{index}']):
-                # The authors mirror the whole canvas, and take the image to end where its resized copy does.
-                start = canvas[1] - width - left if flip else left
-                view = meta(
-                    *canvas,
-                    border=(top, top + height, start, start + width),
-                    scale_factor=(scale, scale),
-                    ori_shape=(height / scale, width / scale),
-                    flip=flip,
-                    flip_direction='horizontal',
-                )
-                found = rows_to_instances(rows[rows[:, 4] > 0], [(side + 1) // 4 for side in canvas], view, True)
-                views.append(unflip(found, view))
+        views = [
+            ExtremeHead.view(rows[rows[:, 4] > 0], map_shape, view, True).unflipped().found
+            for index, flip, map_shape, view in authors_views(case, stride=4)
+            for rows in [case[f'decoded_{index}'][flip]]
+        ]
         for key, ghosts in (('final', name == 'single'), ('final_no_ghost_step', False)):
             if key in case:
-                found = merge_views(views, dict(suppress_ghosts=ghosts))
+                found = merge_views(views, dict(suppress_ghosts=ghosts, min_bbox_size=-1))
                 columns = (
                     found.bboxes,
                     found.scores[:, None],

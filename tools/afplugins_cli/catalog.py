@@ -7,7 +7,7 @@ class Model(NamedTuple):
     summary: str
     small: str  # paths within configs/
     paper: str
-    images_to_see: int = 3600  # by the small model, in a whole run
+    images_to_see: int = 4500  # by the small model, in a whole run
     needs_outlines: bool = False
 
 
@@ -30,6 +30,30 @@ MODELS = {
         'extremenet/extremenet_hourglass104_250k_coco.py',
         images_to_see=6000,
         needs_outlines=True,
+    ),
+    'saccade': Model(
+        'CornerNet-Saccade: glances, then zooms in',
+        'saccade/saccade_r18_small.py',
+        'saccade/saccade_hourglass54_500k_coco.py',
+        images_to_see=6000,
+    ),
+    'squeeze': Model(
+        'CornerNet-Squeeze: light corner pairs',
+        'squeeze/squeeze_r18_small.py',
+        'squeeze/squeeze_fire-hourglass_500k_coco.py',
+        images_to_see=6000,
+    ),
+    'triplet': Model(
+        'CenterNet (Keypoint Triplets): corner pairs confirmed by a centre',
+        'triplet/triplet_r18_small.py',
+        'triplet/triplet_hourglass104_480k_coco.py',
+        images_to_see=6000,
+    ),
+    'cornernet': Model(
+        "mmdet's CornerNet",
+        'cornernet/cornernet_r18_small.py',
+        'cornernet/cornernet_hourglass104_210e_coco.py',
+        images_to_see=6000,
     ),
     'centernet': Model(
         "mmdet's CenterNet: objects as points",

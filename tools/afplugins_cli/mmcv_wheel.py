@@ -51,6 +51,8 @@ class TorchBuild(NamedTuple):
 def cached_wheel(torch: TorchBuild) -> Path:
     """Return the wheel that fits this torch, building it first if the cache has none."""
     if not any(torch.cache_dir.glob('*.whl')):
+        if sys.version_info >= (3, 13):
+            raise click.ClickException(f'The build script of {MMCV} needs Python 3.10, 3.11 or 3.12.')
         torch.cache_dir.mkdir(parents=True, exist_ok=True)
         click.echo(f'Building {MMCV} for torch {torch.version} ({torch.target}). This takes minutes, once.')
         with tempfile.TemporaryDirectory(dir=torch.cache_dir) as scratch:

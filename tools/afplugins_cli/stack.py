@@ -37,6 +37,10 @@ def is_present(package: str) -> bool:
     return find_spec(package) is not None
 
 
+def imports(package: str) -> bool:
+    return subprocess.run([sys.executable, '-c', f'import {package}'], capture_output=True).returncode == 0
+
+
 def uses_fork() -> bool:
     """Whether any package of the maintained fork, which shares the import names, is installed."""
     return any(any(metadata.distributions(name=f'onedl-{name}')) for name in ('mmdetection', 'mmcv', 'mmengine'))

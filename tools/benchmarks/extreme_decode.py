@@ -5,16 +5,15 @@ import torch
 from torch import Tensor
 
 from afplugins import ops
-from afplugins.models.task_modules.extreme_targets import ExtremeTargets
 from benchmarks.timing import DEVICE, Row, best_times
-from tests.helpers import objects, random_boxes
+from tests.helpers import extreme_targets, objects, random_boxes
 from tests.oracles import extremenet as oracle
 
 
 def scene(classes: int, count: int, background: float, noise: float) -> tuple[Tensor, Tensor]:
     """128×128 logits: the objects' Gaussians, of uneven height, over a noisy background."""
     gt = objects(random_boxes(count, 511), torch.randint(classes, (count,)))
-    bumps = torch.stack(ExtremeTargets.build([gt], (511, 511), (1, classes, 128, 128), 0.7).heatmaps)
+    bumps = torch.stack(extreme_targets([gt], (511, 511), (1, classes, 128, 128)).heatmaps)
     logits = (0.7 * bumps + torch.tensor(background).sigmoid()).logit() + noise * torch.randn_like(bumps)
     return logits.to(DEVICE), torch.rand(4, 1, 2, 128, 128, device=DEVICE)
 

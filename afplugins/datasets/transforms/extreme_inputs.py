@@ -14,20 +14,16 @@ class LoadExtremePoints(LoadAnnotations):
 
     Args:
         flat_edge: The authors' 'extent' rule or the paper's 'angle' rule; see ``from_polygons``.
-        crowds_as_objects: Train on crowd regions like any object, as the authors do.
     """
 
-    def __init__(self, flat_edge: extreme_points.FlatEdge = 'extent', crowds_as_objects: bool = False) -> None:
+    def __init__(self, flat_edge: extreme_points.FlatEdge = 'extent') -> None:
         super().__init__()
         self.flat_edge = one_of('flat_edge', flat_edge, ('extent', 'angle'))
-        self.crowds_as_objects = crowds_as_objects
 
     def _load_bboxes(self, results: dict) -> None:
         super()._load_bboxes(results)
         points = np.reshape([self._points(instance, results) for instance in results.get('instances', [])], (-1, 4, 2))
         results['gt_bboxes'] = ExtremeBoxes.from_points(torch.from_numpy(points).float())
-        if self.crowds_as_objects:
-            results['gt_ignore_flags'][:] = False
 
     def _points(self, instance: dict, results: dict) -> np.ndarray:
         if 'extreme_points' in instance:

@@ -34,17 +34,26 @@ class RandomWindow(BaseTransform):
 
     @autocast_box_type()
     def transform(self, results: dict) -> dict:
-        if 'gt_masks' in results or 'gt_seg_map' in results:
-            raise NotImplementedError('RandomWindow moves boxes and extreme points, not masks.')
         side = int(self.size * np.random.choice(self.ratios))
-        dy, dx = (side // 2 - self._random_center(length) for length in results['img'].shape[:2])
-        shift = np.array([[1, 0, dx], [0, 1, dy]], dtype=float)
-        results['img'] = cv2.warpAffine(results['img'], shift, (side, side), flags=cv2.INTER_NEAREST)
-        results['img_shape'] = (side, side)
-        boxes = results['gt_bboxes']
-        boxes.translate_((dx, dy))
-        boxes.clip_((side, side))
-        visible = ((boxes.widths > 0) & (boxes.heights > 0)).numpy()
-        for key in results.keys() & {'gt_bboxes', 'gt_bboxes_labels', 'gt_ignore_flags'}:
-            results[key] = results[key][visible]
+        y, x = (self._random_center(length) - side // 2 for length in results['img'].shape[:2])
+        cut_window(results, x, y, side)
         return results
+
+
+def cut_window(results: dict, x: int, y: int, side: int, zoom: float = 1) -> np.ndarray:
+    """Cut a square at (x, y) of the zoomed image, in place, and return the visible share of each box that stays."""
+    if 'gt_masks' in results or 'gt_seg_map' in results:
+        raise NotImplementedError('This transform moves boxes and extreme points, not masks.')
+    image, boxes = results['img'], results['gt_bboxes']
+    # Pixel centres sit at half coordinates.
+    matrix = np.array([[zoom, 0, (zoom - 1) / 2 - x], [0, zoom, (zoom - 1) / 2 - y]])
+    results.update(img=cv2.warpAffine(image, matrix, (side, side)), img_shape=(side, side))
+    boxes.rescale_((zoom, zoom))
+    areas = boxes.areas
+    boxes.clip_((image.shape[0] * zoom, image.shape[1] * zoom))
+    boxes.translate_((-x, -y))
+    boxes.clip_((side, side))
+    visible = ((boxes.widths > 0) & (boxes.heights > 0)).numpy()
+    for key in results.keys() & {'gt_bboxes', 'gt_bboxes_labels', 'gt_ignore_flags'}:
+        results[key] = results[key][visible]
+    return (boxes.areas / areas).numpy()[visible]

@@ -11,7 +11,6 @@ from mmdet.utils import InstanceList, OptConfigType, OptInstanceList
 from mmengine.model import initialize
 from mmengine.structures import InstanceData
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 
 from afplugins import ops
 from afplugins.models.layers.taps import recorded_inputs
@@ -135,7 +134,7 @@ class SelectorMixin(BaseDenseHead):
                 candidates = ops.inside_boxes(objects.boxes, grid.points)
                 candidates &= ops.near_centers(objects.boxes, grid.points, self.center_radius * grid.strides)
             locations = self.one_to_one.assign_batch(predictions, batch_gt_instances, batch_img_metas, candidates)
-            ignored = _inside_ignored_boxes(batch_gt_instances_ignore or [None] * len(scores), grid.points)
+            ignored = ops.inside_boxes(objects.ignored(batch_gt_instances_ignore).boxes, grid.points).any(dim=1)
             losses = self.loss_selection(scores, locations, objects.labels, ignored)
 
         stock_losses = super().loss_by_feat(
@@ -183,9 +182,3 @@ class SelectorMixin(BaseDenseHead):
         names = self.num_classes + 1 + torch.arange(count, device=batch_gt_instances[0].labels.device)
         renamed = [InstanceData(bboxes=gt.bboxes, labels=names[: len(gt)]) for gt in batch_gt_instances]
         return self.stock_labels(sizes, renamed, batch_img_metas)[:, None] == names[:, None]
-
-
-def _inside_ignored_boxes(batch_ignored: Sequence[InstanceData | None], points: Tensor) -> Tensor:
-    """(B, P): the locations in crowd regions."""
-    boxes = [points.new_zeros(0, 4) if ignored is None else ignored.bboxes for ignored in batch_ignored]
-    return ops.inside_boxes(pad_sequence(boxes, batch_first=True), points).any(dim=1)

@@ -2,18 +2,16 @@ from typing import Any
 
 from mmdet.registry import MODELS
 from mmdet.structures import SampleList
-from mmdet.utils import OptConfigType
+from mmdet.utils import InstanceList, OptConfigType
 from mmengine.model import BaseTTAModel
-
-from afplugins.models.task_modules.views import merge_views
 
 
 @MODELS.register_module()
 class KeypointTTAModel(BaseTTAModel):
-    """Flip and multi-scale testing with one soft-NMS over the raw boxes of all views.
+    """Flip and multi-scale testing of a ``KeypointDetector``, with one soft-NMS over the raw boxes of all views.
 
-    ``DetTTAModel`` would suppress within each view first, and drop the extreme points.
-    ``tta_cfg`` overrides the detector's ``test_cfg`` for the merge.
+    ``DetTTAModel`` would suppress within each view first, and knows neither extreme points nor
+    shared centres. ``tta_cfg`` overrides the detector's ``test_cfg`` for the merge.
     """
 
     def __init__(self, tta_cfg: OptConfigType = None, **stock_arguments: Any) -> None:
@@ -21,15 +19,12 @@ class KeypointTTAModel(BaseTTAModel):
         self.tta_cfg = tta_cfg or {}
 
     def test_step(self, data: dict) -> SampleList:
-        views = []
-        for inputs, samples in zip(data['inputs'], data['data_samples']):
-            view = self.module.data_preprocessor(dict(inputs=inputs, data_samples=samples), False)
-            proposals = self.module.propose(view['inputs'], view['data_samples'])
-            views.append(self.module.add_pred_to_datasample(view['data_samples'], proposals))
-        return self.merge_preds(list(zip(*views)))
+        batches = [
+            self.module.data_preprocessor(dict(inputs=inputs, data_samples=samples), False)
+            for inputs, samples in zip(data['inputs'], data['data_samples'])
+        ]
+        views = [self.module.propose(batch['inputs'], batch['data_samples']) for batch in batches]
+        return self.module.add_pred_to_datasample(batches[0]['data_samples'], self.merge_preds(list(zip(*views))))
 
-    def merge_preds(self, data_samples_list: list) -> SampleList:
-        cfg = {**self.module.bbox_head.test_cfg, **self.tta_cfg}
-        for views in data_samples_list:
-            views[0].pred_instances = merge_views([view.pred_instances for view in views], cfg)
-        return self.module.add_masks([views[0] for views in data_samples_list])
+    def merge_preds(self, views_of_images: list) -> InstanceList:
+        return [self.module.bbox_head.merge(views, **self.tta_cfg) for views in views_of_images]

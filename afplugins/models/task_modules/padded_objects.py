@@ -17,8 +17,19 @@ class PaddedObjects(NamedTuple):
 
     @classmethod
     def from_instances(cls, batch: Sequence[InstanceData]) -> 'PaddedObjects':
+        boxes = [get_box_tensor(image.bboxes).float() for image in batch]
+        labels = [image.labels for image in batch]
         return cls(
-            pad_sequence([get_box_tensor(image.bboxes).float() for image in batch], batch_first=True),
-            pad_sequence([image.labels for image in batch], batch_first=True),
-            pad_sequence([torch.ones_like(image.labels, dtype=torch.bool) for image in batch], batch_first=True),
+            pad_sequence(boxes, batch_first=True),
+            pad_sequence(labels, batch_first=True),
+            pad_sequence([torch.ones_like(image, dtype=torch.bool) for image in labels], batch_first=True),
         )
+
+    def ignored(self, batch: Sequence[InstanceData | None] | None) -> 'PaddedObjects':
+        """The same images' ignored objects. mmdet may pass None for them, or leave out their labels."""
+        filled = []
+        for image in batch or [None] * len(self.boxes):
+            boxes = get_box_tensor(image.bboxes) if image else self.boxes[0, :0]
+            labels = image.labels if image and 'labels' in image else self.labels.new_zeros(len(boxes))
+            filled.append(InstanceData(bboxes=boxes, labels=labels))
+        return self.from_instances(filled)

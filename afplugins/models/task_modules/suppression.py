@@ -5,7 +5,7 @@ from mmengine.structures import InstanceData
 def suppress(found: InstanceData, nms_cfg: dict | None, max_per_img: int) -> InstanceData:
     """Apply one of mmcv's NMS kinds within each class and keep the best, all of them with -1."""
     if len(found) == 0:
-        return found
+        return found[:0]
     survivors, kept = batched_nms(found.bboxes, found.scores.contiguous(), found.labels, nms_cfg)
     found = found[kept]
     found.scores = survivors[:, -1]

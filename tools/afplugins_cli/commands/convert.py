@@ -11,9 +11,8 @@ from afplugins_cli.guard import plain_errors
 @click.option('-o', '--output', required=True, type=click.Path(dir_okay=False, path_type=Path), help='A new .pth file.')
 @plain_errors()
 def convert(format_name: str, file: Path, output: Path) -> None:
-    """Turn an author's checkpoint into ours. FORMAT is extremenet."""
-    from afplugins import config_path
-    from afplugins.converters import FORMATS, convert_checkpoint
+    """Turn an author's checkpoint into ours. FORMAT is extremenet, saccade, squeeze or triplet."""
+    from afplugins.converters import convert_checkpoint
 
-    convert_checkpoint(format_name, file, output)
-    click.echo(f'Wrote {output}. Its config is {config_path(FORMATS[format_name].config)}')
+    converted = convert_checkpoint(format_name, file, output)
+    click.echo(f'Wrote {output}. It fits {converted.config} with num_classes={converted.num_classes}.')

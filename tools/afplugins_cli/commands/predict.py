@@ -15,7 +15,9 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option('--score-thr', type=click.FloatRange(0, 1), default=0.3, show_default=True)
 @click.option('--precision', type=click.Choice(['auto', 'float32', 'bfloat16', 'float16']), default='auto')
 @click.option('--device', help='Such as cpu or cuda:0.  [default: a GPU if there is one]')
-@click.option('--heatmaps', is_flag=True, help="Also draw ExtremeNet's heatmaps, before and after aggregation.")
+@click.option(
+    '--heatmaps', is_flag=True, help="Also draw a keypoint detector's heatmaps, or Saccade's attention and crops."
+)
 @plain_errors()
 def predict(
     config: Path,

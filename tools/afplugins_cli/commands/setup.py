@@ -23,12 +23,17 @@ def install(*requirements: str) -> None:
 
 
 def install_missing() -> None:
+    had_opencv = stack.is_present('cv2')
     for package, requirement in REQUIREMENTS.items():
         if not stack.is_present(package):
             install(requirement)
     if not stack.is_present('mmcv'):
         install('ninja', 'wheel', 'psutil')
         install(str(cached_wheel(TorchBuild.installed())))
+    # mmengine brings OpenCV's desktop build, which does not load on a server without libGL.
+    if not had_opencv and not stack.imports('cv2'):
+        subprocess.run([*PIP, 'uninstall', '--quiet', '--yes', 'opencv-python'], check=True)
+        install('--force-reinstall', '--no-deps', 'opencv-python-headless')
 
 
 @click.command()

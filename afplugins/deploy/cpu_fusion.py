@@ -1,0 +1,81 @@
+"""On a CPU, let oneDNN apply the ReLU and the shortcut while a convolution's result is still in cache.
+
+The operators are those that ``torch.compile`` emits, without its minutes of compiling for each input size.
+"""
+
+from itertools import pairwise
+from typing import Any
+
+import torch
+from mmcv.cnn import ConvModule
+from mmdet.models.backbones.resnet import BasicBlock, Bottleneck
+from mmdet.models.layers import ResLayer
+from torch import Tensor, nn
+
+
+class FusedConv(nn.Module):
+    def __init__(self, conv: nn.Conv2d, relu: bool) -> None:
+        super().__init__()
+        self.weight, self.bias = conv.weight, conv.bias
+        self.geometry = conv.padding, conv.stride, conv.dilation, conv.groups
+        self.activation: tuple = ('relu' if relu else 'none', [], '')  # name, parameters, algorithm
+
+    def forward(self, x: Tensor, shortcut: Tensor | None = None, overwrite_shortcut: bool = False) -> Tensor:
+        if not x.is_cpu:
+            raise RuntimeError('This model was accelerated for the CPU. Move a model first, then accelerate it.')
+        x = x.to(self.weight.dtype, memory_format=torch.channels_last)
+        layer = self.weight, self.bias, *self.geometry
+        if shortcut is None:
+            return torch.ops.mkldnn._convolution_pointwise(x, *layer, *self.activation)
+        shortcut = shortcut.to(x.dtype, memory_format=torch.channels_last)
+        if overwrite_shortcut:  # fresh memory for a large map costs more than a 1×1 convolution
+            return torch.ops.mkldnn._convolution_pointwise_.binary(shortcut, x, *layer, 'add', 1.0, *self.activation)
+        return torch.ops.mkldnn._convolution_pointwise.binary(x, shortcut, *layer, 'add', 1.0, *self.activation)
+
+
+class FusedResidual(nn.Module):
+    """A ``BasicBlock`` or ``Bottleneck`` whose norms are folded."""
+
+    def __init__(self, convs: list[nn.Conv2d], downsample: nn.Module | None) -> None:
+        super().__init__()
+        self.body = nn.Sequential(*(FusedConv(conv, relu=True) for conv in convs[:-1]))
+        self.last = FusedConv(convs[-1], relu=True)
+        self.downsample = downsample or nn.Identity()
+        self.owns_shortcut = downsample is not None  # nothing else reads it
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.last(self.body(x), self.downsample(x), self.owns_shortcut)
+
+
+def _is_plain(layer: object) -> bool:
+    """Whether a layer is a convolution that nothing has changed and nothing listens to."""
+    return (
+        type(layer) is nn.Conv2d
+        and layer.padding_mode == 'zeros'
+        and not isinstance(layer.padding, str)
+        and not (layer._forward_hooks or layer._forward_pre_hooks or 'forward' in vars(layer))
+    )
+
+
+def _ends_in_relu(block: ConvModule) -> bool:
+    return isinstance(block.norm, nn.Identity | None) and type(getattr(block, 'activate', None)) is nn.ReLU
+
+
+def fuse_for_cpu(block: Any) -> nn.Module:
+    """Return the block, or its replacement, with all that can be fused within it fused."""
+    if type(block).forward in (BasicBlock.forward, Bottleneck.forward) and not getattr(block, 'with_plugins', False):
+        layers = dict(block.named_children())
+        convs = [layer for layer in layers.values() if type(layer) is nn.Conv2d and _is_plain(layer)]
+        folded = sum(isinstance(layer, nn.Identity) for layer in layers.values())
+        if len(convs) == folded == (3 if 'conv3' in layers else 2):
+            return FusedResidual(convs, fuse_for_cpu(layers['downsample']) if 'downsample' in layers else None)
+    if type(block) is ConvModule and block.order[0] == 'conv' and _is_plain(block.conv) and _ends_in_relu(block):
+        block.conv, block.activate = FusedConv(block.conv, relu=True), nn.Identity()
+    for name, child in list(block._modules.items()):
+        if child is not None:
+            setattr(block, name, fuse_for_cpu(child))
+    if type(block) is ResLayer:
+        for before, after in pairwise(block):
+            if isinstance(before, FusedResidual) and isinstance(after, FusedResidual):
+                after.owns_shortcut = True
+    return FusedConv(block, relu=False) if type(block) is nn.Conv2d and _is_plain(block) else block

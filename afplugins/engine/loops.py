@@ -1,0 +1,18 @@
+from itertools import chain, islice, repeat
+
+from mmdet.registry import LOOPS
+from mmengine.dataset import InfiniteSampler
+from mmengine.runner import IterBasedTrainLoop
+from torch import nn
+
+
+@LOOPS.register_module()
+class QuickResumeLoop(IterBasedTrainLoop):
+    """On resuming, skip the indices of past batches; the stock loop loads and augments them all again."""
+
+    def run(self) -> nn.Module:
+        sampler, batch_size = self.dataloader.sampler, self.dataloader.batch_size
+        if self.iter > 0 and isinstance(sampler, InfiniteSampler) and batch_size:
+            sampler.indices = islice(sampler._indices_of_rank(), self.iter * batch_size, None)
+            self.dataloader_iterator = chain(repeat(None, self.iter), self.dataloader)
+        return super().run()

@@ -1,0 +1,2 @@
+from afplugins.models.backbones.fire_hourglass import FireHourglassNet
+from afplugins.models.backbones.hourglass import KeypointHourglassNet

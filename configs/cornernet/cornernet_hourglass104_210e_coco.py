@@ -1,0 +1,1 @@
+_base_ = ['mmdet::cornernet/cornernet_hourglass104_8xb6-210e-mstest_coco.py', '../_base_/plugin.py']
