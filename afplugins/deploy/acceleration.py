@@ -41,13 +41,13 @@ def _cast_weights(module: nn.Module, dtype: torch.dtype) -> None:
     """Do once what autocast would do at every call."""
     # The first convolution subtracts neighbouring pixels that are nearly equal, so rounding its
     # weights would cause as much error as rounding all the later ones.
-    if isinstance(module, nn.Conv2d) and module.in_channels <= 3:
-        keep_in_float32(module.to(memory_format=torch.channels_last))  # type: ignore[call-overload]
+    if type(module) is nn.Conv2d and module.in_channels <= 3:
+        keep_in_float32(module.to(memory_format=torch.channels_last), channels_last=True)  # type: ignore[call-overload]
     elif type(module) in (nn.Conv2d, nn.ConvTranspose2d):
         module.to(dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
     elif isinstance(module, FLOAT32_LAYERS):
-        for layer in module.children():
-            keep_in_float32(layer)
+        for offset_layer in module.children():
+            keep_in_float32(offset_layer)
     else:
         for child in module.children():
             _cast_weights(child, dtype)

@@ -5,13 +5,16 @@ from contextlib import ExitStack
 from typing import Any
 
 import torch
-from mmcv.ops import DeformConv2d, ModulatedDeformConv2d
-from mmdet.models import CenterNetHead, SingleStageDetector
+from mmcv.ops import DeformConv2d, ModulatedDeformConv2d, SAConv2d
+from mmdet.models import CenterNetHead, SingleStageDetector, TOODHead
 from mmengine.utils import apply_to
 from torch import Tensor, nn
 
 # mmcv's kernels for these take neither bfloat16 nor the channels-last layout.
-FLOAT32_LAYERS = (DeformConv2d, ModulatedDeformConv2d)
+FLOAT32_LAYERS = (DeformConv2d, ModulatedDeformConv2d, SAConv2d)
+# The first returns probabilities, which reduced precision rounds into flat, repeated peaks. The
+# second calls a deformable convolution as a function.
+FLOAT32_HEADS = (CenterNetHead, TOODHead)
 
 
 def has_bfloat16(device: torch.device) -> bool:
@@ -28,8 +31,7 @@ def fastest_dtype(device: torch.device) -> torch.dtype:
 def network_parts(model: nn.Module) -> list[nn.Module]:
     """The modules that may run in reduced precision, in the order in which they run."""
     names = ['backbone', 'neck']
-    # CenterNetHead returns probabilities, which reduced precision rounds into flat, repeated peaks.
-    if isinstance(model, SingleStageDetector) and not isinstance(model.bbox_head, CenterNetHead):
+    if isinstance(model, SingleStageDetector) and not isinstance(getattr(model, 'bbox_head', None), FLOAT32_HEADS):
         names.append('bbox_head')
     parts = [getattr(model, name, None) for name in names]
     return [part for part in parts if part is not None and list(part.parameters())]
@@ -37,6 +39,10 @@ def network_parts(model: nn.Module) -> list[nn.Module]:
 
 def _channels_last(x: Tensor) -> Tensor:
     return x.contiguous(memory_format=torch.channels_last) if x.dim() == 4 else x
+
+
+def _channels_last_float32(x: Tensor) -> Tensor:
+    return _channels_last(x).float()
 
 
 def _plain_float32(x: Tensor) -> Tensor:
@@ -57,8 +63,10 @@ class _Autocast:
         return apply_to(outputs, torch.is_tensor, self.after)
 
 
-def keep_in_float32(layer: nn.Module) -> None:
-    layer.forward = _Autocast(layer, torch.float32, _channels_last, _channels_last)
+def keep_in_float32(layer: nn.Module, channels_last: bool = False) -> None:
+    """Shield a layer from the autocast around it and, unless it takes ``channels_last``, from that layout."""
+    convert = _channels_last_float32 if channels_last else _plain_float32
+    layer.forward = _Autocast(layer, torch.float32, convert, convert)
 
 
 def run_network_in(model: nn.Module, dtype: torch.dtype) -> ExitStack:
@@ -70,5 +78,5 @@ def run_network_in(model: nn.Module, dtype: torch.dtype) -> ExitStack:
         for layer in part.modules():
             # Never undone: activation checkpointing runs the layer again during the backward pass.
             if isinstance(layer, FLOAT32_LAYERS):
-                layer.forward = _Autocast(layer, torch.float32, _plain_float32, _plain_float32)
+                keep_in_float32(layer)
     return undo

@@ -3,6 +3,9 @@ _base_ = '../_base_/small_keypoint.py'
 model = dict(
     type='CornerNetSaccade',
     k_max=30,
+    # A short run gives lower scores than the authors' thresholds expect.
+    attention_threshold=0.2,
+    glance_thresholds=(0.3, 0.3),
     neck=_base_.model.neck[:1],  # all its levels: strides 32, 16, 8 and 4
     bbox_head=dict(
         type='SaccadeHead',
@@ -22,7 +25,7 @@ model = dict(
 train_pipeline = [
     dict(type='LoadImageFromFile'),
     dict(type='LoadAnnotations', with_bbox=True),
-    dict(type='SaccadeCrop'),
+    dict(type='SaccadeCrop', glance_prob=0.7),
     dict(type='RandomFlip', prob=0.5),
     dict(type='PackDetInputs'),
 ]

@@ -4,6 +4,8 @@ import torch
 from mmcv.cnn import ConvModule
 from mmdet.apis import inference_detector
 from mmdet.registry import MODELS
+from mmengine.hub import get_config
+from mmengine.model import revert_sync_batchnorm
 from torch import nn
 from torch.utils._pytree import tree_leaves
 
@@ -13,7 +15,11 @@ from tests.helpers import small_model
 
 
 def with_trained_norms(model):
-    for layer in model.modules():
+    for name, layer in model.named_modules():
+        if name.endswith('conv_offset'):  # zero at first, which would hide a wrong layout
+            nn.init.normal_(layer.weight, std=0.05)
+        if hasattr(layer, 'weight_gamma'):  # standardised weights of deviation 1 would overflow
+            layer.weight_gamma.fill_(0.5 * layer.weight[0].numel() ** -0.5)
         if isinstance(layer, nn.BatchNorm2d):
             for tensor in (layer.weight, layer.running_var):
                 nn.init.uniform_(tensor, 0.7, 1.3)
@@ -101,6 +107,38 @@ def test_the_copy_agrees_with_the_model_and_decodes_in_float32(name, changes, pr
     assert count_norms(model) == norms
     found = inference_detector(fast, np.zeros((30, 200, 3), np.uint8)).pred_instances
     assert found.bboxes.dtype == found.scores.dtype == torch.float32
+
+
+DEFORMABLE = dict(stage_with_dcn=(False, True, True, True))
+
+
+@pytest.mark.parametrize(
+    ('config', 'backbone'),
+    [
+        ('fcos/fcos_r50-caffe_fpn_gn-head_1x_coco.py', dict(DEFORMABLE, dcn=dict(type='DCN'))),
+        ('fcos/fcos_r50-caffe_fpn_gn-head_1x_coco.py', dict(DEFORMABLE, dcn=dict(type='DCNv2'))),
+        ('detectors/cascade-rcnn_r50-sac_1x_coco.py', {}),
+        ('tood/tood_r50_fpn_1x_coco.py', {}),
+        ('vfnet/vfnet_r50_fpn_1x_coco.py', {}),
+        ('rtmdet/rtmdet_tiny_8xb32-300e_coco.py', {}),
+        ('yolox/yolox_nano_8xb8-300e_coco.py', {}),
+        ('centripetalnet/centripetalnet_hourglass104_16xb6-crop511-210e-mstest_coco.py', dict(stage_channels=[8] * 6)),
+    ],
+)
+def test_stock_detectors_give_the_same_outputs(config, backbone):
+    cfg = get_config(f'mmdet::{config}').model
+    cfg.backbone.update(backbone, init_cfg=None)
+    model, images = with_trained_norms(revert_sync_batchnorm(MODELS.build(cfg))), torch.randn(1, 3, 128, 128)
+
+    def outputs(model):
+        features = model.extract_feat(images)
+        leaves = tree_leaves(model.bbox_head(features) if hasattr(model, 'bbox_head') else features)
+        return torch.cat([maps.flatten() for maps in leaves if maps is not None])
+
+    with torch.no_grad():
+        stock = outputs(model)
+        for precision, tolerance in (('float32', 1e-4), ('bfloat16', 0.03)):
+            assert (outputs(afplugins.accelerate(model, precision)) - stock).norm() < tolerance * stock.norm()
 
 
 def test_accelerating_again_gives_a_working_copy():

@@ -8,6 +8,7 @@ from mmdet.registry import MODELS, RUNNERS
 from mmengine import Config
 from mmengine.optim import build_optim_wrapper
 
+from afplugins.datasets.shapes import write_shapes
 from afplugins.paths import CONFIGS
 from afplugins_cli import catalog
 from tests.helpers import batch, losses_of, objects, quick_config, small_model
@@ -89,25 +90,30 @@ def test_the_heads_train_on_stock_backbones(name, backbone, widths):
     assert not torch.equal(stem, before)
 
 
-def overfit(name, folder, data, epochs, extra=''):
-    on_train = (
-        "val_dataloader['dataset'] = dict(val_data, ann_file='annotations/train.json', data_prefix=dict(img='train/'))"
-    )
-    scoring = "val_evaluator['ann_file'] = data_root + '/annotations/train.json'"
-    cfg = Config.fromfile(quick_config(folder, name, data, epochs, f'{on_train}\n{scoring}\n{extra}'))
-    cfg.default_hooks.checkpoint = None
-    cfg.param_scheduler[0].end = 10
-    cfg.optim_wrapper.optimizer.lr *= 2
-    runner = RUNNERS.build(cfg)
-    runner.train()
-    return runner.message_hub.get_scalar('val/coco/bbox_mAP_50').current()
-
-
 @pytest.mark.parametrize(
     'name', [pytest.param(name, marks=() if name in OURS else pytest.mark.slow) for name in catalog.MODELS]
 )
-def test_it_learns_a_few_scenes_from_scratch(name, shapes, tmp_path):
-    assert overfit(name, tmp_path, shapes, epochs=80) > 0.7
+def test_it_learns_two_scenes_from_scratch(name, tmp_path):
+    write_shapes(tmp_path / 'data', num_train=2, num_val=1, size=(128, 96))
+    cfg = Config.fromfile(quick_config(tmp_path, name, tmp_path / 'data', epochs=200), format_python_code=False)
+    cfg.val_dataloader.dataset.update(ann_file='annotations/train.json', data_prefix=dict(img='train/'))
+    cfg.val_evaluator.ann_file = str(tmp_path / 'data' / 'annotations' / 'train.json')
+    # A quarter of the width, no flips, and short steps up to a high rate.
+    cfg.model.backbone.base_channels = 16
+    neck = cfg.model.neck[0] if isinstance(cfg.model.neck, list) else cfg.model.neck
+    neck.in_channels = [width // 4 for width in neck.in_channels]
+    steps = cfg.train_dataloader.dataset.pipeline
+    steps[:] = [step for step in steps if step['type'] != 'RandomFlip']
+    if name == 'saccade':  # it must learn every zoom, so it gets smaller crops and more of them
+        steps[-2]['size'], cfg.train_cfg.max_epochs, cfg.train_cfg.val_interval = 127, 500, 500
+    if name == 'extremenet':  # grouping may read the cell beside the centre, which overfitting drives to zero
+        cfg.model.test_cfg.center_threshold = 0.001
+    cfg.merge_from_dict({'optim_wrapper.optimizer.lr': 3e-3, 'optim_wrapper.paramwise_cfg': None})
+    cfg.update(log_level='ERROR', default_hooks=dict(checkpoint=None))
+    cfg.param_scheduler[0].end = 10
+    runner = RUNNERS.build(cfg)
+    runner.train()
+    assert runner.message_hub.get_scalar('val/coco/bbox_mAP_50').current() > 0.9
 
 
 @pytest.mark.gpu

@@ -110,6 +110,13 @@ def test_attention_everywhere_gives_at_most_k_max_crops_in_bounded_batches(k_max
     assert sizes == ([2, 2, 2, 1] if k_max else [2])
 
 
+def test_the_glances_best_box_is_revisited_first():
+    model, image = small_model('saccade', **{'model.k_max': 1}), torch.zeros(3, 400, 400)
+    rows = torch.tensor([[0, 0, 50, 50, 0.9], [100, 100, 150, 150, 0.8], [200, 200, 250, 250, 0.7]])
+    attention = [torch.zeros(2, 1, 4, 4)] * 3
+    assert model.next_locations(image, model.first_locations(image), rows, attention)[:, :2].tolist() == [[25, 25]]
+
+
 def test_attention_can_come_from_a_stock_fpn():
     neck = [dict(type='FPN', in_channels=[64, 128, 256, 512], out_channels=32, num_outs=4)]
     head = dict(attention_indices=(2, 1, 0), attention_channels=(32,) * 3, corner_index=0)
@@ -119,10 +126,12 @@ def test_attention_can_come_from_a_stock_fpn():
     assert [maps.size(-1) for maps in (heatmaps[0][0], *attention[0])] == [16, 4, 8, 16]
 
 
-def crop(boxes, shape=(480, 640), image=None):
+def crop(boxes, shape=(480, 640), image=None, **options):
     instances = [dict(bbox=box, bbox_label=label, ignore_flag=0) for label, box in enumerate(boxes)]
     image = np.zeros((*shape, 3), np.uint8) if image is None else image
-    return Compose([dict(type='LoadAnnotations'), dict(type='SaccadeCrop')])(dict(img=image, instances=instances))
+    return Compose([dict(type='LoadAnnotations'), dict(type='SaccadeCrop', **options)])(
+        dict(img=image, instances=instances)
+    )
 
 
 @pytest.mark.parametrize(
@@ -140,6 +149,12 @@ def test_training_crops_zoom_an_object_within_its_size_class_and_keep_its_box_on
     assert high - 0.2 * (high - low) < max(sides) <= high + 1e-3
 
 
+def test_glance_crops_have_the_zooms_of_inference():
+    sides = {round(crop([[300, 200, 400, 300]], glance_prob=1)['gt_bboxes'].widths.item()) for _ in range(60)}
+    assert all(any(30 * gain <= side + 1 <= 40 * gain + 1 for gain in (1, 2, 4)) for side in sides)
+    assert min(sides) <= 40 < 120 <= max(sides)
+
+
 def test_objects_that_are_tiny_or_half_hidden_are_flagged(monkeypatch):
     monkeypatch.setattr(SaccadeCrop, '_random_zoom', lambda *_: 1)
     monkeypatch.setattr(SaccadeCrop, '_random_start', lambda *_: 0)
@@ -151,13 +166,14 @@ def test_objects_that_are_tiny_or_half_hidden_are_flagged(monkeypatch):
 @pytest.mark.parametrize('shape', [(3, 2000), (1, 1), (480, 640)])
 def test_odd_boxes_and_images_can_be_cropped(boxes, shape):
     for _ in range(10):
-        assert crop(boxes, shape)['img'].shape == (255, 255, 3)
+        assert crop(boxes, shape, glance_prob=0.5)['img'].shape == (255, 255, 3)
 
 
 @pytest.mark.golden
 def test_golden_pipeline(golden):
     for case in golden('saccade_pipeline').values():
         changes = {'model.protocol': 'authors', 'model.k_max': int(case['max_crops']), 'model.crop_batch_size': 99}
+        changes.update({'model.attention_threshold': 0.3, 'model.glance_thresholds': (0.3, 0.5)})
         model, canvases = small_model('saccade', **changes, **{'model.test_cfg.min_bbox_size': -1}), []
         attention = [case[f'att_{level}'] for level in range(3)]
 

@@ -14,14 +14,22 @@ class SaccadeCrop(BaseTransform):
 
     Objects that are at most half visible, or whose longer side is under ``min_side``, are flagged
     as ignored: they get attention targets but no corners. ``empty_zooms`` serve images with no object.
+
+    The authors never shrink a large object, though inference does. With ``glance_prob``, that share
+    of the crops instead has a zoom that inference uses: one to four times that of a glance.
     """
 
     def __init__(
-        self, size: int = 255, min_side: int = 16, empty_zooms: Sequence[float] = (0.5, 0.6, 0.7, 0.8, 0.9, 1.0, 1.1)
+        self,
+        size: int = 255,
+        min_side: int = 16,
+        empty_zooms: Sequence[float] = (0.5, 0.6, 0.7, 0.8, 0.9, 1.0, 1.1),
+        glance_prob: float = 0,
     ) -> None:
         self.size = size
         self.min_side = min_side
         self.empty_zooms = empty_zooms
+        self.glance_prob = glance_prob
 
     @autocast_box_type()
     def transform(self, results: dict) -> dict:
@@ -31,9 +39,11 @@ class SaccadeCrop(BaseTransform):
         if len(boxes) > 0:
             box = boxes[np.random.randint(len(boxes))]
             zoom = self._random_zoom((box[2:] - box[:2]).max())
-            spans = zoom * box[0::2], zoom * box[1::2]
         else:
-            zoom, spans = np.random.choice(self.empty_zooms), (None, None)
+            box, zoom = None, np.random.choice(self.empty_zooms)
+        if np.random.rand() < self.glance_prob:
+            zoom = np.random.uniform(0.75, 1) * self.size / max(height, width) * np.random.choice([1, 2, 2, 4])
+        spans = (None, None) if box is None else (zoom * box[0::2], zoom * box[1::2])
         centered = np.random.rand() < 0.5
         x, y = (self._random_start(int(zoom * length), span, centered) for length, span in zip((width, height), spans))
 
@@ -56,5 +66,5 @@ class SaccadeCrop(BaseTransform):
         if centered:
             low, high = (span.mean() + np.array([-1, 1]) * np.random.randint(15, size=2)).clip(0, length - 1)
             return np.random.randint(int(low), int(high) + 1) - self.size // 2
-        low, high = np.clip([span[1] - self.size, span[0]], 0, length - self.size)
+        low, high = np.sort([span[1] - self.size, span[0]]).clip(0, length - self.size)  # the object may be wider
         return np.random.randint(int(low), int(high) + 1)

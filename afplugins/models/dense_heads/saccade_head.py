@@ -81,11 +81,11 @@ class SaccadeHead(CornerPairHead):
         return dict(losses, loss_attention=self.focal_loss(attention, targets) / len(attention))
 
     def maps_to_show(self, heatmaps: Stacks, *others: Stacks) -> list[dict[str, Tensor]]:
-        """The attention on each of the two downsized views."""
+        """The attention on the two downsized views, or on the first if they run one at a time."""
         return [
             {
                 f'{size} objects, view {view + 1}': maps[view].float().sigmoid()
                 for size, maps in zip(SIZES, others[2][-1])
             }
-            for view in range(2)
+            for view in range(min(len(heatmaps[-1][0]), 2))
         ]

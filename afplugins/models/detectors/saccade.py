@@ -30,8 +30,9 @@ class CornerNetSaccade(SingleStageDetector):
         attention_threshold: The attention that makes a location.
         glance_thresholds: The score at which a box of the glance joins the results, and that at
             which it makes a location too.
-        protocol: With 'authors', locations in one row or column suppress each other, boxes are
-            mapped back by the nominal zoom, and they are not clipped to the image.
+        protocol: With 'authors', locations in one row or column suppress each other, the glance's
+            boxes are revisited worst first, boxes are mapped back by the nominal zoom, and they
+            are not clipped to the image.
     """
 
     def __init__(
@@ -94,7 +95,10 @@ class CornerNetSaccade(SingleStageDetector):
     def next_locations(self, image: Tensor, glances: Tensor, rows: Tensor, attention: Sequence[Tensor]) -> Tensor:
         windows = ops.Windows.at(glances, CANVAS)
         attended = ops.attention_locations(attention, windows, image.shape[1:], self.attention_threshold)
-        boxed = ops.box_locations(rows[rows[:, 4] > self.glance_thresholds[1], :4])
+        rows = rows[rows[:, 4] > self.glance_thresholds[1]]
+        boxed = ops.box_locations(rows[:, :4])
+        if not self.as_authors:  # who give all the score 1, so that the worst come first
+            boxed[:, 3] += rows[:, 4]
         return ops.suppress_locations(torch.cat([attended, boxed]), self.k_max, either_axis=self.as_authors)
 
     def look(
