@@ -22,6 +22,8 @@ train_pipeline = [
     dict(type='LoadImageFromFile'),
     dict(type='LoadAnnotations', with_bbox=True),
     *augmentation,
+    # A crop can leave a sliver whose centre rounds to the edge, which mmdet's CenterNetHead indexes past.
+    dict(type='FilterAnnotations', min_gt_bbox_wh=(0.01, 0.01), keep_empty=False),
     dict(type='PackDetInputs'),
 ]
 # Stock keypoint heads need the `border` that this records.

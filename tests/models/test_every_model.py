@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 import torch
+from mmcv.transforms import Compose
 from mmdet.apis import inference_detector
 from mmdet.registry import MODELS, RUNNERS
 from mmengine import Config
+from mmengine.dataset import pseudo_collate
 from mmengine.optim import build_optim_wrapper
 
 from afplugins.datasets.shapes import write_shapes
@@ -114,6 +116,16 @@ def test_it_learns_two_scenes_from_scratch(name, tmp_path):
     runner = RUNNERS.build(cfg)
     runner.train()
     assert runner.message_hub.get_scalar('val/coco/bbox_mAP_50').current() > 0.9
+
+
+def test_a_sliver_at_the_crops_edge_does_not_reach_stock_centernet():
+    model = small_model('centernet')
+    steps = [step for step in model.cfg.train_dataloader.dataset.pipeline[1:] if not step.type.startswith('Random')]
+    boxes = [[127.999995, 10, 128, 50], [10, 10, 60, 50]]
+    instances = [dict(bbox=box, bbox_label=0, ignore_flag=0) for box in boxes]
+    data = pseudo_collate([Compose(steps)(dict(img=np.zeros((128, 128, 3), np.uint8), instances=instances))])
+    assert len(data['data_samples'][0].gt_instances) == 1
+    assert model.parse_losses(losses_of(model, data))[0].isfinite()
 
 
 @pytest.mark.gpu

@@ -4,6 +4,7 @@ from mmdet.models.task_modules import HungarianAssigner
 from mmengine.structures import InstanceData
 
 from afplugins.models import OneToOneAssigner
+from afplugins.models.task_modules import one_to_one_assigner
 from tests.helpers import meta, objects, random_boxes
 
 META = meta(100, 140)
@@ -31,7 +32,8 @@ def some_objects(count):
 
 @pytest.mark.parametrize('costs', COSTS)
 @pytest.mark.parametrize(('num_objects', 'num_locations'), [(0, 50), (3, 0), (1, 50), (40, 300), (9, 4)])
-def test_assign_equals_the_hungarian_assigner(costs, num_objects, num_locations):
+def test_assign_equals_the_hungarian_assigner(costs, num_objects, num_locations, monkeypatch):
+    monkeypatch.setattr(one_to_one_assigner, 'CPU_CHUNK', 1)  # so that 300 locations make two chunks
     pred, gt = predictions(num_locations), some_objects(num_objects)
     ours, stock = (kind(costs).assign(pred, gt, META) for kind in (OneToOneAssigner, HungarianAssigner))
     assert ours.num_gts == stock.num_gts

@@ -14,6 +14,7 @@ from afplugins.models.task_modules.match_costs import Pairs, QualityCost, batche
 from afplugins.models.task_modules.padded_objects import PaddedObjects
 from afplugins.options import one_of
 
+CPU_CHUNK = 2**19  # pairs costed at once, so that the temporaries stay in cache
 MATCHERS = {'optimal': ops.optimal_match, 'argmin': ops.argmin_match}
 
 
@@ -102,9 +103,13 @@ class OneToOneAssigner(HungarianAssigner):
             terms, preds, gts = self._judge_priors(preds, gts)
         total = torch.zeros(len(gts), max(map(len, gts)), len(preds[0]), device=gts[0].labels.device)
         pairs = Pairs.from_instances(preds, gts, img_metas)
+        step = max(CPU_CHUNK // total[..., 0].numel(), 256) if total.is_cpu else total.size(-1)
         for term in terms:
             if batched := batched_form(term):
-                total.add_(batched(term, pairs), alpha=term.weight)
+                for start in range(0, total.size(-1), step):
+                    part = slice(start, start + step)
+                    some = pairs._replace(logits=pairs.logits[:, part], boxes=pairs.boxes[:, part])
+                    total[..., part].add_(batched(term, some), alpha=term.weight)
                 continue
             for image, pred, gt, meta in zip(total, preds, gts, img_metas):
                 image[: len(gt)] += term(pred_instances=pred, gt_instances=gt, img_meta=meta).T
