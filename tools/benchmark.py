@@ -3,6 +3,7 @@
 import importlib
 import re
 import sys
+import warnings
 from pathlib import Path
 
 import click
@@ -22,6 +23,7 @@ def main(suites: tuple[str, ...], write: Path | None) -> None:
     if suites and write:
         raise click.UsageError('--write replaces the whole table, so it takes no list of suites.')
     sys.path.append(str(Path(__file__).parents[1]))  # some peers are the tests' oracles
+    warnings.simplefilter('ignore')  # the stack's notices would break up the table
     init_default_scope('mmdet')
     MMLogger.get_instance('benchmark', log_level='ERROR')
     machine = torch.cuda.get_device_name() if torch.cuda.is_available() else cpuinfo.get_cpu_info()['brand_raw']

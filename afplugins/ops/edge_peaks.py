@@ -1,5 +1,6 @@
 """The peaks of an edge-aggregated heatmap, found without aggregating the lines that cannot hold one."""
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor
 
@@ -7,6 +8,20 @@ from afplugins.ops.aggregation import aggregate_edges
 from afplugins.ops.peaks import Peaks
 
 _ROUNDING = 1e-5  # slack for bounds that are summed in another order than the scores
+_LONG_RUN = 8  # steps; a power of two
+
+
+def _has_long_run(lines: Tensor) -> Tensor:
+    """Whether each line, along the last axis, never falls or never rises for ``_LONG_RUN`` steps in a row."""
+    if lines.size(-1) <= _LONG_RUN:
+        return lines.new_zeros(lines.shape[:-1], dtype=torch.bool)
+    found = []
+    for monotone in (lines[..., 1:] >= lines[..., :-1], lines[..., 1:] <= lines[..., :-1]):
+        monotone, length = monotone.view(torch.uint8), 1
+        while length < _LONG_RUN:
+            monotone, length = monotone[..., length:] & monotone[..., :-length], 2 * length
+        found.append(monotone.amax(dim=-1))
+    return (found[0] | found[1]).bool()
 
 
 def edge_peaks(logits: Tensor, vertical: bool, k: int, weight: float, threshold: float) -> Peaks:
@@ -17,8 +32,12 @@ def edge_peaks(logits: Tensor, vertical: bool, k: int, weight: float, threshold:
     lines = logits.float().sigmoid()
     along = -2 if vertical else -1
     # No cell gathers more than `weight` times the rest of its line.
-    reach = max(1 - weight, 0) * lines.amax(dim=along) + weight * lines.sum(dim=along)  # (C, lines)
-    ids, num_lines = (reach.flatten() >= threshold - _ROUNDING).nonzero()[:, 0], reach.size(1)
+    tallest = lines.amax(dim=along)  # (C, lines)
+    reaches = max(1 - weight, 0) * tallest + weight * lines.sum(dim=along) >= threshold - _ROUNDING
+    if reaches.float().mean() > 0.1:  # as under a noisy background, whose runs are too short to gather much
+        gathers_little = tallest * (1 + 2 * (_LONG_RUN - 1) * weight) < threshold - _ROUNDING
+        reaches &= ~gathers_little | _has_long_run(lines.movedim(along, -1))
+    ids, num_lines = reaches.flatten().nonzero()[:, 0], reaches.size(1)
     scores = aggregate_edges(lines.movedim(along, -1)[ids // num_lines, ids % num_lines], weight=weight)  # (N, cells)
 
     # A dropped line is under the threshold, so it beats no peak and can count as zero.

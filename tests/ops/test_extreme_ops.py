@@ -4,6 +4,7 @@ import torch
 from afplugins import ops
 from afplugins.models import EdgeAggregation
 from afplugins.ops import extreme_grouping
+from afplugins.ops.edge_peaks import edge_peaks
 from tests.helpers import LargestTensor, assert_same_rows
 from tests.oracles import extremenet as oracle
 
@@ -55,6 +56,21 @@ def test_decode_equals_the_full_enumeration(seed, shape, mean, deviation, smooth
         assert_same_rows(rows, expected)
         assert (rows[:, 4].diff() <= 0).all()
     assert sum(map(len, results)) > 0 or shape[-1] == 4
+
+
+@pytest.mark.parametrize('vertical', [False, True])
+@pytest.mark.parametrize('slope', [slice(None), slice(None, None, -1)])
+def test_faint_ridges_in_a_noisy_background_are_found_whatever_their_length(vertical, slope):
+    scores = 0.005 + 0.015 * torch.rand(1, 120, 100)
+    for row, length in zip(range(0, 120, 2), range(1, 61)):
+        ramp = torch.linspace(0.9, 1, length)[torch.tensor(range(length)[slope])]
+        scores[0, row, 20 : 20 + length] = ramp * 0.115 / (0.9 + 0.1 * ramp.sum())
+    scores = scores.mT if vertical else scores
+    aggregated = oracle.aggregate(scores, -2 if vertical else -1)
+    is_peak = (aggregated == torch.nn.functional.max_pool2d(aggregated, 3, 1, 1)) & (aggregated >= 0.1)
+    peaks = edge_peaks(scores.logit(), vertical, k=100, weight=0.1, threshold=0.1)
+    assert sorted(zip(peaks.y.tolist(), peaks.x.tolist())) == list(map(tuple, is_peak[0].nonzero().tolist()))
+    assert len(peaks.x) >= 55
 
 
 def blank(classes=3, height=96, width=160):

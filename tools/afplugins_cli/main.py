@@ -1,3 +1,5 @@
+import warnings
+
 import click
 
 from afplugins_cli.commands import convert, demo, doctor, handover, listing, new, predict, setup
@@ -17,3 +19,5 @@ NEED_STACK = [
 @click.group(commands=WORK_WITHOUT_STACK + NEED_STACK, context_settings=dict(help_option_names=['-h', '--help']))
 def main() -> None:
     """Anchor-free and NMS-free detectors for MMDetection."""
+    # mmengine raises this for every `mmdet::` config, and users can do nothing about it.
+    warnings.filterwarnings('ignore', 'pkg_resources is deprecated')
