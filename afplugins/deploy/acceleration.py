@@ -21,17 +21,15 @@ def accelerate(model: BaseDetector, precision: Precision = 'auto') -> BaseDetect
     """
     one_of('precision', precision, ('auto', 'float32', 'bfloat16', 'float16'))
     device = next(model.parameters()).device
-    dtype = fastest_dtype(device) if precision == 'auto' else getattr(torch, precision)
+    fastest = fastest_dtype(device)
+    dtype = fastest if precision == 'auto' else getattr(torch, precision)
+    has_onednn = device.type == 'cpu' and torch.backends.mkldnn.is_available()
 
     model = copy.deepcopy(model).eval().requires_grad_(False)
     fold_norms(model)
     for part in network_parts(model):
         _cast_weights(part, dtype)
-        if (
-            device.type == 'cpu'
-            and torch.backends.mkldnn.is_available()
-            and dtype in (torch.float32, fastest_dtype(device))
-        ):
+        if has_onednn and dtype in (torch.float32, fastest):
             fuse_for_cpu(part)
     run_network_in(model, dtype)
     return model

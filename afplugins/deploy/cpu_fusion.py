@@ -4,7 +4,7 @@ The operators are those that ``torch.compile`` emits, without its minutes of com
 """
 
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeGuard
 
 import torch
 from mmcv.cnn import ConvModule
@@ -47,7 +47,7 @@ class FusedResidual(nn.Module):
         return self.last(self.body(x), self.downsample(x), self.owns_shortcut)
 
 
-def _is_plain(layer: object) -> bool:
+def _is_plain(layer: object) -> TypeGuard[nn.Conv2d]:
     """Whether a layer is a convolution that nothing has changed and nothing listens to."""
     return (
         type(layer) is nn.Conv2d
@@ -65,7 +65,7 @@ def fuse_for_cpu(block: Any) -> nn.Module:
     """Return the block, or its replacement, with all that can be fused within it fused."""
     if type(block).forward in (BasicBlock.forward, Bottleneck.forward) and not getattr(block, 'with_plugins', False):
         layers = dict(block.named_children())
-        convs = [layer for layer in layers.values() if type(layer) is nn.Conv2d and _is_plain(layer)]
+        convs = [layer for layer in layers.values() if _is_plain(layer)]
         folded = sum(isinstance(layer, nn.Identity) for layer in layers.values())
         if len(convs) == folded == (3 if 'conv3' in layers else 2):
             return FusedResidual(convs, fuse_for_cpu(layers['downsample']) if 'downsample' in layers else None)
@@ -78,4 +78,4 @@ def fuse_for_cpu(block: Any) -> nn.Module:
         for before, after in pairwise(block):
             if isinstance(before, FusedResidual) and isinstance(after, FusedResidual):
                 after.owns_shortcut = True
-    return FusedConv(block, relu=False) if type(block) is nn.Conv2d and _is_plain(block) else block
+    return FusedConv(block, relu=False) if _is_plain(block) else block

@@ -21,12 +21,10 @@ def draw_detections(image: np.ndarray, found: InstanceData, classes: Sequence[st
     """Return a copy of the BGR image with labelled boxes, and any extreme points and octagons."""
     picture = Image.fromarray(image[..., ::-1])
     pen, line, font = _pen_for(picture)
+    # Sorted, because mmdet's CenterNet can predict a negative size.
+    boxes = found.bboxes.unflatten(1, (2, 2)).sort(dim=1).values.flatten(1).tolist()
     for index in found.scores.argsort().tolist():
-        # Sorted, because mmdet's CenterNet can predict a negative size.
-        label, (x1, y1, x2, y2) = (
-            int(found.labels[index]),
-            found.bboxes[index].view(2, 2).sort(dim=0).values.flatten().tolist(),
-        )
+        label, (x1, y1, x2, y2) = int(found.labels[index]), boxes[index]
         color = COLORS[label % len(COLORS)]
         pen.rectangle((x1, y1, x2, y2), outline=color, width=line)
         if 'extreme_points' in found:

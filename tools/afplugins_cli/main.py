@@ -4,8 +4,9 @@ import click
 
 from afplugins_cli.commands import convert, demo, doctor, handover, listing, new, predict, setup
 
-WORK_WITHOUT_STACK = [setup.setup, doctor.doctor]
-NEED_STACK = [
+COMMANDS = [
+    setup.setup,
+    doctor.doctor,
     demo.demo,
     listing.list_models,
     new.new,
@@ -16,7 +17,7 @@ NEED_STACK = [
 ]
 
 
-@click.group(commands=WORK_WITHOUT_STACK + NEED_STACK, context_settings=dict(help_option_names=['-h', '--help']))
+@click.group(commands=COMMANDS, context_settings=dict(help_option_names=['-h', '--help']))
 def main() -> None:
     """Anchor-free and NMS-free detectors for MMDetection."""
     # mmengine raises this for every `mmdet::` config, and users can do nothing about it.

@@ -6,6 +6,7 @@ A view is the image resized, perhaps flipped, and then padded, in that order.
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import torch
 from mmdet.structures.bbox import bbox_flip
 from mmengine.structures import InstanceData
 from torch import Tensor
@@ -73,7 +74,7 @@ def merge_views(views: Sequence[InstanceData], test_cfg: dict) -> InstanceData:
     """One soft-NMS over all views, then the optional steps. ``test_cfg`` may set any key of ``DEFAULTS``."""
     cfg = {**DEFAULTS, **test_cfg}
     proposals = InstanceData.cat(list(views))
-    proposals.index = proposals.labels.new_ones(len(proposals)).cumsum(dim=0) - 1
+    proposals.index = torch.arange(len(proposals), device=proposals.labels.device)
     found = suppress(proposals, cfg['nms'], cfg['max_per_img'])
     picked = found.pop('index')
     if cfg['merge_boxes']:
