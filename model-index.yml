@@ -8,3 +8,5 @@ Import:
   - configs/saccade/metafile.yml
   - configs/squeeze/metafile.yml
   - configs/triplet/metafile.yml
+  - configs/onenet/metafile.yml
+  - configs/retrofit/metafile.yml

@@ -2,6 +2,7 @@ import zlib
 
 import numpy as np
 import torch
+from click.testing import CliRunner
 from mmdet.registry import MODELS
 from mmdet.structures import DetDataSample
 from mmengine import Config, ConfigDict
@@ -15,8 +16,10 @@ from afplugins.models import PaddedObjects
 from afplugins.models.task_modules.keypoint_targets import KeypointTargets
 from afplugins_cli import catalog
 from afplugins_cli.config_writer import write_config
+from afplugins_cli.main import main
 
 STRIDES = [8, 16, 32, 64, 128]
+NMS_FREE = ['pss-fcos', 'pss-atss', 'pss-fast', 'onenet-fcos', 'onenet-retina', 'onenet-center']
 
 
 def random_boxes(count, side=100):
@@ -46,8 +49,8 @@ def batch(gts, height=96, width=128):
 
 
 def small_config(name, num_classes=3, **changes):
-    """A small model's config, with nothing to download."""
-    cfg = Config.fromfile(afplugins.config_path(catalog.MODELS[name].small))
+    """A small model's config, by its name or its path, with nothing to download."""
+    cfg = Config.fromfile(afplugins.config_path(catalog.MODELS[name].small if name in catalog.MODELS else name))
     cfg.merge_from_dict({'model.backbone.init_cfg': None, 'model.bbox_head.num_classes': num_classes, **changes})
     return cfg
 
@@ -56,7 +59,7 @@ def small_model(name, num_classes=3, **changes):
     cfg = small_config(name, num_classes, **changes)
     model = MODELS.build(cfg.model)
     model.init_weights()
-    model.cfg = cfg
+    model.cfg, model.dataset_meta = cfg, dict(classes=[f'class {label}' for label in range(num_classes)])
     return model
 
 
@@ -111,6 +114,30 @@ def quick_config(folder, name, data, epochs=1, extra=''):
     return path
 
 
+def invoke(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+def quick_cfg(folder, name, data, epochs=1, **changes):
+    cfg = Config.fromfile(quick_config(folder, name, data, epochs), format_python_code=False)
+    cfg.merge_from_dict(changes)
+    return cfg
+
+
+def as_rows(found):
+    return torch.cat([found.bboxes, found.scores[:, None], found.labels[:, None]], dim=1)
+
+
+class Calls:
+    """Unpickling it calls a function."""
+
+    def __init__(self, function, *arguments):
+        self.call = function, arguments
+
+    def __reduce__(self):
+        return self.call
+
+
 def assert_same_rows(actual, expected, atol=1e-4):
     """Equal as sets, since rows with close scores may come in either order."""
     assert actual.shape == expected.shape
@@ -157,7 +184,7 @@ def authors_views(case, stride, flips=(0, 1)):
 
 def assert_same_detections(found, final):
     """`final` has the golden files' rows: box, score, class."""
-    assert_same_rows(torch.cat([found.bboxes, found.scores[:, None], found.labels[:, None]], dim=1), final, atol=1e-3)
+    assert_same_rows(as_rows(found), final, atol=1e-3)
     torch.testing.assert_close(found.scores, final[:, 4].float().sort(descending=True).values, atol=1e-5, rtol=0)
 
 

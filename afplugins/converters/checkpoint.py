@@ -11,31 +11,16 @@ from mmengine.registry import DefaultScope
 from torch import Tensor
 
 from afplugins.converters import key_rules
+from afplugins.converters.formats import FORMATS
 from afplugins.engine.safe_loading import read_checkpoint
 from afplugins.options import one_of
 from afplugins.paths import config_path
-
-
-class Format(NamedTuple):
-    rules: key_rules.Rules
-    configs: dict[int, str]  # by the number of stacks
 
 
 class Converted(NamedTuple):
     weights: dict[str, Tensor]
     config: str  # the full path of the one that they fit
     num_classes: int
-
-
-FORMATS = {
-    'extremenet': Format(key_rules.SHARED, {2: 'extremenet/extremenet_hourglass104_250k_coco.py'}),
-    'saccade': Format(key_rules.SHARED, {3: 'saccade/saccade_hourglass54_500k_coco.py'}),
-    'squeeze': Format(key_rules.SQUEEZE, {2: 'squeeze/squeeze_fire-hourglass_500k_coco.py'}),
-    'triplet': Format(
-        key_rules.TRIPLET,
-        {2: 'triplet/triplet_hourglass104_480k_coco.py', 1: 'triplet/triplet_hourglass52_480k_coco.py'},
-    ),
-}
 
 
 def rename(key: str, rules: key_rules.Rules) -> str:
@@ -46,19 +31,14 @@ def rename(key: str, rules: key_rules.Rules) -> str:
 
 def convert_state_dict(format_name: str, theirs: Mapping[str, Tensor]) -> Converted:
     """Rename the authors' weights. Every tensor of the model must be there, in its shape, and no other."""
-    source = FORMATS[one_of('format', format_name, FORMATS)]
-    if not isinstance(theirs, Mapping) or not all(isinstance(k, str) and torch.is_tensor(v) for k, v in theirs.items()):
-        raise ValueError(f"This is not the authors' {format_name} format, which is a bare dictionary of tensors.")
-    ours = {rename(key, source.rules): tensor for key, tensor in theirs.items()}
-    if len(ours) < len(theirs):
+    source = FORMATS[one_of('format', format_name, FORMATS)](theirs)
+    ours = {rename(key, source.rules): tensor for key, tensor in source.weights.items()}
+    if len(ours) < len(source.weights):
         raise ValueError('Two tensors of the file stand for the same layer.')
 
-    # Each stack's first heatmap, whose last bias has one entry a class.
-    biases = [ours[key] for key in ours if re.fullmatch(r'bbox_head\.heatmaps\.\d+\.top(_left)?\.2\.bias', key)]
-    config = config_path(source.configs.get(len(biases)) or source.configs[max(source.configs)])
+    config = config_path(source.config)
     cfg = Config.fromfile(config).model
-    if biases:
-        cfg.bbox_head.num_classes = biases[0].numel()
+    cfg.bbox_head.num_classes = source.num_classes
     with DefaultScope.overwrite_default_scope('mmdet'), torch.device('meta'):
         expected = MODELS.build(cfg).state_dict()
     # PyTorch had no such counters when the authors trained.

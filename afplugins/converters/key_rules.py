@@ -51,3 +51,47 @@ TRIPLET: Rules = [
     (r'\.look_conv(\d)\.', r'.direction\1_conv.inside.'),
     (r'\.P(\d)_look_conv\.', r'.direction\1_conv.mix.'),
 ]
+
+_NECK_LAYERS = {'conv': (0, 'conv'), 'dcn': (0, 'conv'), 'dcn_offset': (0, 'conv.conv_offset')}
+_NECK_LAYERS |= {'bn': (0, 'bn'), 'dcn_bn': (0, 'bn'), 'up_sample': (1, 'conv'), 'up_bn': (1, 'bn')}
+_ONENET_NETWORK: Rules = [
+    (r'^backbone\.(bottom_up\.)?stem\.', 'backbone.'),
+    *((rf'^backbone\.(bottom_up\.)?res{stage + 1}\.', f'backbone.layer{stage}.') for stage in range(1, 5)),
+    (r'\.conv(\d)\.norm\.', r'.bn\1.'),
+    (r'\.shortcut\.norm\.', '.downsample.1.'),
+    (r'\.shortcut\.', '.downsample.0.'),
+    *((rf'^backbone\.fpn_lateral{level + 3}\.', f'neck.lateral_convs.{level}.conv.') for level in range(3)),
+    *((rf'^backbone\.(fpn_output|top_block\.p){level + 3}\.', f'neck.fpn_convs.{level}.conv.') for level in range(5)),
+    *(
+        (rf'^head\.deconv\.deconv{stage + 1}\.{theirs}\.', f'neck.deconv_layers.{2 * stage + half}.{ours}.')
+        for stage in range(3)
+        for theirs, (half, ours) in _NECK_LAYERS.items()
+    ),
+    *((rf'^head\.deconv\.lateral_conv{stage + 1}\.', f'neck.laterals.{stage}.') for stage in range(3)),
+    (r'^head\.deconv\.output_conv\.', 'neck.out_conv.'),
+    (r'^head\.', 'bbox_head.'),
+]
+
+
+def _towers(*layers: str) -> Rules:
+    """The authors list each tower's layers flat; ``layers`` names those of one block, before its ReLU."""
+    return [
+        (rf'_conv_module\.{block * (len(layers) + 1) + index}\.', f'_convs.{block}.{layer}.')
+        for block in range(4)
+        for index, layer in enumerate(layers)
+    ]
+
+
+ONENET_POINTS: Rules = [
+    *_ONENET_NETWORK,
+    *_towers('conv', 'gn'),
+    (r'\.feat1\.', '.cls_convs.0.conv.'),
+    (r'\.cls_score\.', '.conv_cls.'),
+    (r'\.ltrb_pred\.', '.conv_reg.'),
+]
+ONENET_ANCHORS: Rules = [
+    *_ONENET_NETWORK,
+    *_towers('conv'),
+    (r'\.cls_score\.', '.retina_cls.'),
+    (r'\.bbox_pred\.', '.retina_reg.'),
+]

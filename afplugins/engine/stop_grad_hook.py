@@ -5,7 +5,6 @@ from mmengine.hooks import Hook
 from mmengine.model import is_model_wrapper
 from mmengine.runner import EpochBasedTrainLoop, Runner
 from torch import nn
-from torch.nn.modules.batchnorm import _BatchNorm
 from torch.nn.parallel import DistributedDataParallel
 
 from afplugins.options import one_of
@@ -38,6 +37,7 @@ class StopGradHook(Hook):
         self.begin = begin
         self.by_epoch = by_epoch
         self.interval = interval
+        self.never_trains_base = regime == 'two_step' and begin == 0  # so SafeRunner needs all its weights
 
     def before_train(self, runner: Runner) -> None:
         detector = runner.model.module if is_model_wrapper(runner.model) else runner.model
@@ -45,10 +45,10 @@ class StopGradHook(Hook):
             raise TypeError('StopGradHook needs a head with a selector, such as PSSHead.')
         self.head = detector.bbox_head
         has_weights = runner._has_loaded or detector.init_cfg is not None
-        if self.regime == 'two_step' and self.begin == 0 and not has_weights:
+        if self.never_trains_base and not has_weights:
             raise ValueError(
-                'Two-step training would freeze an untrained base. Set load_from to a trained detector '
-                '(--resume clears it on a first run), or give the hook a later `begin`.'
+                'Two-step training would freeze an untrained base. Set load_from to a trained detector, '
+                'or give the hook a later `begin`.'
             )
         if self.by_epoch and self.begin > 0 and not isinstance(runner.train_loop, EpochBasedTrainLoop):
             raise ValueError('This run counts iterations: give StopGradHook by_epoch=False.')
@@ -78,8 +78,7 @@ class StopGradHook(Hook):
                 parameter.requires_grad_(part != frozen)
         model.train()
         for layer in self.layers[frozen]:
-            if isinstance(layer, _BatchNorm):
-                layer.eval()
+            layer.training = False
 
 
 def _tolerating_frozen_parameters(model: DistributedDataParallel) -> DistributedDataParallel:

@@ -7,6 +7,7 @@ Boxes are xyxy.
 from afplugins.ops.aggregation import aggregate_edges
 from afplugins.ops.corner_grouping import corner_decode, pull_and_push
 from afplugins.ops.costs import focal_cost, l1_cost, pairwise_iou, quality
+from afplugins.ops.duplicates import redundancy
 from afplugins.ops.extreme_geometry import (
     extreme_points_to_boxes,
     flip_extreme_points,
@@ -16,11 +17,12 @@ from afplugins.ops.extreme_geometry import (
 from afplugins.ops.extreme_grouping import extreme_decode
 from afplugins.ops.ghosts import suppress_ghosts
 from afplugins.ops.heatmaps import exact_gaussian_radius, gaussian_heatmaps, legacy_gaussian_radius
-from afplugins.ops.matching import argmin_match, optimal_match, require_no_nan
+from afplugins.ops.matching import argmin_match, optimal_match, owners_below, require_no_nan, with_matches
+from afplugins.ops.patches import cut_patches
 from afplugins.ops.peaks import read_at, refine, top_peaks
 from afplugins.ops.pooling import directional_max
-from afplugins.ops.pyramid import flatten_levels, peak_cues
-from afplugins.ops.ranking import rank_loss, top_detections
+from afplugins.ops.pyramid import dominance_cues, flatten_levels, peak_cues
+from afplugins.ops.ranking import at_most, rank_loss, rows_at, top_detections
 from afplugins.ops.regions import box_centers, inside_boxes, near_centers
 from afplugins.ops.saccades import attention_locations, attention_targets, box_locations, suppress_locations
 from afplugins.ops.triplets import central_region_scores, merge_picked_boxes

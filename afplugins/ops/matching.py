@@ -50,3 +50,16 @@ def argmin_match(cost: Tensor) -> Tensor:
     turn = least.argsort(dim=-1, stable=True).argsort(dim=-1)
     first_turn = turn.new_full((len(cost), cost.size(-1)), cost.size(1)).scatter_reduce_(1, location, turn, 'amin')
     return location.where(least.isfinite() & (first_turn.gather(1, location) == turn), -1)
+
+
+def owners_below(cost: Tensor, thresholds: Tensor) -> Tensor:
+    """(B, P): of the objects whose cost there is below their (B, G) threshold, the cheapest; -1 if none."""
+    least, owners = cost.where(cost < thresholds[..., None], torch.inf).min(dim=1)
+    return owners.where(least.isfinite(), -1)
+
+
+def with_matches(owners: Tensor, locations: Tensor) -> Tensor:
+    """Write a matcher's (B, G) result into (B, P) owners."""
+    objects = torch.arange(locations.size(1), device=locations.device).expand_as(locations)
+    # Unmatched objects land in a spare first column.
+    return torch.cat([owners[:, :1], owners], dim=1).scatter_(1, locations + 1, objects)[:, 1:]

@@ -26,3 +26,19 @@ def peak_cues(scores: Sequence[Tensor], sharpness: float = 8) -> list[Tensor]:
             rival = rival.maximum(F.interpolate(adjacent, size=level.shape[-2:]))
         cues.append(torch.cat([level, (level / maximum.clamp(min=1e-12)) ** sharpness, rival], dim=1))
     return cues
+
+
+def dominance_cues(scores: Sequence[Tensor]) -> list[Tensor]:
+    """Nine channels on whether each (B, 1, H, W) score beats its neighbours, from softly to nearly yes or no.
+
+    Beside ``peak_cues`` they are powers of its ratios to the 3×3 maximum, to the 5×5 maximum and
+    to the adjacent levels' maximum.
+    """
+    cues = []
+    for level in peak_cues(scores):
+        score, near, rival = level.split(1, dim=1)
+        far = (score / F.max_pool2d(score, 5, stride=1, padding=2).clamp(min=1e-12)) ** 8
+        across = (score / rival.clamp(min=1e-12)).clamp(max=1) ** 8
+        both = near * across
+        cues.append(torch.cat([level, far, across, both, near**4, near**32, both**32], dim=1))
+    return cues

@@ -14,20 +14,31 @@ class TopDetections(NamedTuple):
     labels: Tensor
 
 
+def rows_at(values: Tensor, locations: Tensor) -> Tensor:
+    """(B, P, C) at (B, K) gives (B, K, C). Unlike ``take_along_dim``, it exports to ONNX."""
+    return values.gather(1, locations[..., None].expand(-1, -1, values.size(-1)))
+
+
+def at_most(values: Tensor, k: int) -> torch.return_types.topk:
+    """The ``k`` largest of each row, or all if there are fewer. Traced, the count follows the input's size."""
+    length = values.size(1)
+    return values.topk(length.clamp(max=k) if torch.jit.is_tracing() else min(k, length))  # type: ignore[attr-defined]
+
+
 def top_detections(logits: Tensor, factors: Tensor, k: int, multi_label: bool = True) -> TopDetections:
     """Take the best ``k`` of ``sigmoid(logits) * factors``, or all if there are fewer.
 
     ``logits`` is (B, P, C) and ``factors`` (B, P). Without ``multi_label`` a location offers only
     its best class.
     """
-    num_locations, num_classes = logits.shape[1:]
+    num_classes = logits.size(2)
     # The k best pairs lie at the k best locations, so only those need all their scores.
-    best, locations = (logits.amax(dim=-1).sigmoid() * factors).topk(min(k, num_locations))
-    logits = logits.take_along_dim(locations[..., None], dim=1)  # (B, K, C)
+    best, locations = at_most(logits.amax(dim=-1).sigmoid() * factors, k)
+    logits = rows_at(logits, locations)  # (B, K, C)
     if not multi_label:
         return TopDetections(best, locations, logits.argmax(dim=-1))
     pairs = (logits.sigmoid() * factors.gather(1, locations)[..., None]).flatten(1)
-    scores, index = pairs.topk(min(k, pairs.size(1)))
+    scores, index = at_most(pairs, k)
     return TopDetections(scores, locations.gather(1, index // num_classes), index % num_classes)
 
 

@@ -2,6 +2,11 @@
 
 _base_ = ['mmdet::atss/atss_r50_fpn_1x_coco.py', '../_base_/plugin.py']
 
+# Classes by name, whatever their order in the files.
+_base_.train_dataloader.dataset.type = 'CocoByNameDataset'
+_base_.val_dataloader.dataset.type = _base_.test_dataloader.dataset.type = 'CocoByNameDataset'
+_base_.val_evaluator.type = _base_.test_evaluator.type = 'CocoByNameMetric'
+
 model = dict(
     data_preprocessor=dict(mean=[102.9801, 115.9465, 122.7717], std=[1.0, 1.0, 1.0], bgr_to_rgb=False),
     backbone=dict(

@@ -2,6 +2,11 @@
 
 _base_ = ['mmdet::fcos/fcos_r50-caffe_fpn_gn-head_1x_coco.py', '../_base_/plugin.py']
 
+# Classes by name, whatever their order in the files.
+_base_.train_dataloader.dataset.type = 'CocoByNameDataset'
+_base_.val_dataloader.dataset.type = _base_.test_dataloader.dataset.type = 'CocoByNameDataset'
+_base_.val_evaluator.type = _base_.test_evaluator.type = 'CocoByNameMetric'
+
 model = dict(
     bbox_head=dict(
         center_sampling=True,

@@ -48,3 +48,9 @@ Models:
   - Name: pss-fcos_x101-32x4d-dcn_fpn_ms-2x_coco
     In Collection: PSS
     Config: configs/pss/pss-fcos_x101-32x4d-dcn_fpn_ms-2x_coco.py
+  - Name: pss-fast_r18_fpn_small
+    In Collection: PSS
+    Config: configs/pss/pss-fast_r18_fpn_small.py
+  - Name: pss-fast_r50-caffe_fpn_ms-3x_coco
+    In Collection: PSS
+    Config: configs/pss/pss-fast_r50-caffe_fpn_ms-3x_coco.py

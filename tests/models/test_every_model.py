@@ -13,9 +13,9 @@ from mmengine.optim import build_optim_wrapper
 from afplugins.datasets.shapes import write_shapes
 from afplugins.paths import CONFIGS
 from afplugins_cli import catalog
-from tests.helpers import batch, losses_of, objects, quick_config, small_model
+from tests.helpers import NMS_FREE, batch, losses_of, objects, quick_config, small_model
 
-OURS = ['pss-fcos', 'pss-atss', 'extremenet', 'squeeze', 'triplet', 'saccade']
+OURS = [*NMS_FREE, 'extremenet', 'squeeze', 'triplet', 'saccade']
 each_of_ours = pytest.mark.parametrize('name', OURS)
 TWO = [[10, 10, 60, 50], [40, 30, 120, 90]]
 
@@ -25,7 +25,7 @@ def test_every_config_builds_and_survives_being_saved(path):
     cfg = Config.fromfile(path, format_python_code=False)
     assert Config.fromstring(cfg.pretty_text, '.py').to_dict() == cfg.to_dict()
     assert cfg.custom_imports.imports == ['afplugins']
-    assert 'torchvision://' not in cfg.pretty_text
+    assert not any(text in cfg.pretty_text for text in ('torchvision://', "type='CocoDataset'", "type='CocoMetric'"))
     with torch.device('meta'):
         model = MODELS.build(cfg.model)
     assert hasattr(model.bbox_head, 'selector') == path.name.startswith('pss')
@@ -50,19 +50,19 @@ def test_a_32_pixel_image_with_one_class(name):
     model = small_model(name, num_classes=1).eval()
     data = batch([objects([4, 4, 28, 28])], 32, 32)
     assert model.parse_losses(losses_of(model, data))[0].isfinite()
-    assert len(model.test_step(data)[0].pred_instances) <= (23 if 'pss' in name else 64)  # its number of locations
+    assert len(model.test_step(data)[0].pred_instances) <= {'onenet-retina': 100}.get(name, 23 if 'pss' in name else 64)
 
 
 @each_of_ours
 @pytest.mark.parametrize(('height', 'width'), [(3648, 5472), (3, 2000), (2000, 1), (1, 1)])
 def test_extreme_image_sizes(name, height, width):
-    model = small_model(name, **{'model.bbox_head.prior_logit': 0} if 'pss' not in name else {}).eval()
+    model = small_model(name, **{'model.bbox_head.prior_logit': 0} if name not in NMS_FREE else {}).eval()
     boxes = inference_detector(model, np.zeros((height, width, 3), np.uint8)).pred_instances.bboxes
     assert (boxes >= 0).all()
     assert (boxes <= torch.tensor([width, height] * 2) + 1e-2).all()
 
 
-@pytest.mark.parametrize('name', ['pss-fcos', 'pss-atss'])
+@pytest.mark.parametrize('name', ['pss-fcos', 'pss-atss', 'pss-fast'])
 @pytest.mark.parametrize(
     ('backbone', 'widths'),
     [
@@ -98,8 +98,8 @@ def test_the_heads_train_on_stock_backbones(name, backbone, widths):
 def test_it_learns_two_scenes_from_scratch(name, tmp_path):
     write_shapes(tmp_path / 'data', num_train=2, num_val=1, size=(128, 96))
     cfg = Config.fromfile(quick_config(tmp_path, name, tmp_path / 'data', epochs=200), format_python_code=False)
-    cfg.val_dataloader.dataset.update(ann_file='annotations/train.json', data_prefix=dict(img='train/'))
-    cfg.val_evaluator.ann_file = str(tmp_path / 'data' / 'annotations' / 'train.json')
+    cfg.val_dataloader.dataset.split = cfg.val_evaluator.split = 'train'
+    cfg.train_cfg.val_interval = 200
     # A quarter of the width, no flips, and short steps up to a high rate.
     cfg.model.backbone.base_channels = 16
     neck = cfg.model.neck[0] if isinstance(cfg.model.neck, list) else cfg.model.neck
@@ -111,7 +111,7 @@ def test_it_learns_two_scenes_from_scratch(name, tmp_path):
     if name == 'extremenet':  # grouping may read the cell beside the centre, which overfitting drives to zero
         cfg.model.test_cfg.center_threshold = 0.001
     cfg.merge_from_dict({'optim_wrapper.optimizer.lr': 3e-3, 'optim_wrapper.paramwise_cfg': None})
-    cfg.update(log_level='ERROR', default_hooks=dict(checkpoint=None))
+    cfg.update(log_level='ERROR', default_hooks=dict(checkpoint=None, curves=None))
     cfg.param_scheduler[0].end = 10
     runner = RUNNERS.build(cfg)
     runner.train()

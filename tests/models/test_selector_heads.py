@@ -33,7 +33,7 @@ def matched_points(head, gt, outputs=None, size=(96, 128)):
     losses = head.loss_by_feat(*outputs, [gt], [meta(*size)])
     assert total(losses).isfinite()
     assert losses['unmatched'] == (seen[0] < 0).sum()
-    return head._grid(outputs[0]).points[seen[0][seen[0] >= 0]]
+    return head.grid(outputs[0]).points[seen[0][seen[0] >= 0]]
 
 
 def constant_outputs(size=(96, 128), classes=3, logit=0.0, distance=1.0):
@@ -84,7 +84,7 @@ def test_atss_candidates_are_the_stock_assigners_positives():
     head = tiny_head('ATSSPSSHead')
     maps = pyramid(2)
     candidates = head._stock_positives([level.shape[-2:] for level in maps], GTS, METAS)
-    anchors = InstanceData(priors=head._grid(maps).priors)
+    anchors = InstanceData(priors=head.grid(maps).priors)
     owners = head.assigner.assign(anchors, [level[0, 0].numel() for level in maps], GTS[0]).gt_inds
     assert torch.equal(candidates[0], owners == torch.arange(1, 4)[:, None])
     assert candidates[0].any(dim=1).all()

@@ -35,3 +35,14 @@ def test_rank_loss_on_a_worked_example(per_image, expected):
     negatives = torch.tensor([[0.5, 0.1, 0.05], [0.2, -1, -1]])
     loss = RankLoss(num_negatives=2, per_image=per_image)(positives, is_positive, negatives)
     assert loss == pytest.approx(0.25 * expected)
+
+
+def test_dominance_cues_on_a_worked_row():
+    fine, coarse = torch.tensor([0.4, 0.5, 0.1, 0.55]).view(1, 1, 1, 4), torch.tensor([0.52]).view(1, 1, 1, 1)
+    near, far, across = 0.4 / 0.5, 0.4 / 0.5, 0.4 / 0.52
+    first, second = ops.dominance_cues([fine, coarse])[0][0, :, 0, :2].T.tolist()
+    powers = [far**8, across**8, (near * across) ** 8, near**32, near**256, (near * across) ** 256]
+    assert first == pytest.approx([0.4, near**8, 0.52, *powers], abs=1e-6)
+    # The second cell beats its neighbours, but neither the cell two along nor the coarser level.
+    across = 0.5 / 0.52
+    assert second == pytest.approx([0.5, 1, 0.52, (0.5 / 0.55) ** 8, across**8, across**8, 1, 1, across**256], abs=1e-6)

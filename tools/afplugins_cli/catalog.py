@@ -22,6 +22,26 @@ MODELS = {
         'pss/pss-atss_r18_fpn_small.py',
         'pss/pss-atss_r50-caffe_fpn_ms-3x_coco.py',
     ),
+    'pss-fast': Model(
+        'PSS that selects first and runs its towers only there; no NMS',
+        'pss/pss-fast_r18_fpn_small.py',
+        'pss/pss-fast_r50-caffe_fpn_ms-3x_coco.py',
+    ),
+    'onenet-fcos': Model(
+        "OneNet on FCOS's network: one location an object; no NMS",
+        'onenet/onenet-fcos_r18_fpn_small.py',
+        'onenet/onenet-fcos_r50_fpn_270k_coco.py',
+    ),
+    'onenet-retina': Model(
+        "OneNet on RetinaNet's anchors; no NMS",
+        'onenet/onenet-retina_r18_fpn_small.py',
+        'onenet/onenet-retina_r50_fpn_270k_coco.py',
+    ),
+    'onenet-center': Model(
+        "OneNet on CenterNet's single map; no NMS",
+        'onenet/onenet-center_r18_small.py',
+        'onenet/onenet-center_r18_270k_coco.py',
+    ),
     'fcos': Model("mmdet's FCOS, with NMS", 'fcos/fcos_r18_fpn_small.py', 'fcos/fcos_r50-caffe_fpn_ms-3x_coco.py'),
     'atss': Model("mmdet's ATSS, with NMS", 'atss/atss_r18_fpn_small.py', 'atss/atss_r50-caffe_fpn_ms-3x_coco.py'),
     'extremenet': Model(
@@ -35,7 +55,7 @@ MODELS = {
         'CornerNet-Saccade: glances, then zooms in',
         'saccade/saccade_r18_small.py',
         'saccade/saccade_hourglass54_500k_coco.py',
-        images_to_see=6000,
+        images_to_see=20_000,  # each is one crop
     ),
     'squeeze': Model(
         'CornerNet-Squeeze: light corner pairs',

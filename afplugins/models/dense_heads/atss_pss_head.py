@@ -4,7 +4,8 @@ from mmdet.registry import MODELS
 from mmdet.utils import InstanceList
 from torch import Tensor, nn
 
-from afplugins.models.dense_heads.selector_mixin import Grid, SelectorMixin
+from afplugins.models.dense_heads.nms_free_mixin import Grid
+from afplugins.models.dense_heads.selector_mixin import SelectorMixin
 
 
 @MODELS.register_module()
@@ -15,8 +16,7 @@ class ATSSPSSHead(SelectorMixin, ATSSHead):
         return dict(cls=self.atss_cls, reg=self.atss_reg)
 
     def decode_boxes(self, grid: Grid, box_outputs: Tensor) -> Tensor:
-        anchors = grid.priors.repeat(len(box_outputs), 1)
-        return self.bbox_coder.decode(anchors, box_outputs.flatten(0, 1)).view_as(box_outputs)
+        return self.decode_with_coder(grid, box_outputs)
 
     def stock_labels(self, sizes: list, batch_gt_instances: InstanceList, batch_img_metas: list[dict]) -> Tensor:
         anchors, valid = self.get_anchors(sizes, batch_img_metas, device=batch_gt_instances[0].labels.device)

@@ -5,7 +5,8 @@ from mmdet.structures.bbox import distance2bbox
 from mmdet.utils import InstanceList
 from torch import Tensor, nn
 
-from afplugins.models.dense_heads.selector_mixin import Grid, SelectorMixin
+from afplugins.models.dense_heads.nms_free_mixin import Grid
+from afplugins.models.dense_heads.selector_mixin import SelectorMixin
 
 
 @MODELS.register_module()
@@ -23,7 +24,7 @@ class PSSHead(SelectorMixin, FCOSHead):
         return super().forward_single(x, scale, stride=1)
 
     def decode_boxes(self, grid: Grid, box_outputs: Tensor) -> Tensor:
-        return distance2bbox(grid.points, box_outputs * grid.strides[:, None] if self.norm_on_bbox else box_outputs)
+        return distance2bbox(grid.points, box_outputs * grid.strides[..., None] if self.norm_on_bbox else box_outputs)
 
     def stock_labels(self, sizes: list, batch_gt_instances: InstanceList, batch_img_metas: list[dict]) -> Tensor:
         points = self.prior_generator.grid_priors(sizes, device=batch_gt_instances[0].labels.device)

@@ -2,10 +2,10 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any, Literal, NamedTuple
 
 import torch
-from mmdet.models.dense_heads.base_dense_head import BaseDenseHead
 from mmdet.registry import MODELS, TASK_UTILS
 from mmdet.utils import InstanceList, OptConfigType, OptInstanceList
 from mmengine.model import initialize
@@ -13,28 +13,26 @@ from mmengine.structures import InstanceData
 from torch import Tensor, nn
 
 from afplugins import ops
+from afplugins.models.dense_heads.nms_free_mixin import Grid, Levels, NmsFreeMixin
 from afplugins.models.layers.taps import recorded_inputs
 from afplugins.models.losses.selection_loss import SelectionLoss
-from afplugins.models.task_modules import OneToOneAssigner, PaddedObjects, decode_without_nms
+from afplugins.models.task_modules import Candidates, OneToOneAssigner, PaddedObjects
 from afplugins.options import one_of
 
-Levels = Sequence[Tensor]
+
+class BaseOutputs(NamedTuple):
+    """What a selector needs of a stock head's outputs."""
+
+    class_logits: Levels
+    box_outputs: Levels
+    factor_logits: Levels | None = None  # centerness or objectness
 
 
-class Grid(NamedTuple):
-    """The P locations of all levels."""
-
-    priors: Tensor  # (P, 2) points or (P, 4) anchors
-    points: Tensor  # (P, 2)
-    strides: Tensor  # (P,)
-
-
-class SelectorMixin(BaseDenseHead):
+class SelectorMixin(NmsFreeMixin):
     """Make a head NMS-free: a selector learns which of an object's locations to keep.
 
-    List it before a stock head that returns class logits, box outputs and a score factor's logits
-    for each level, and fill in the three abstract methods. The stock head's layers, loss and
-    checkpoint keys stay as they are.
+    List it before a stock head and write ``predictors`` and ``decode_boxes``. The stock head's
+    layers, loss and checkpoint keys stay as they are.
 
     Args:
         selector: The selector network; by default the paper's.
@@ -43,7 +41,7 @@ class SelectorMixin(BaseDenseHead):
             'feature': the base through the selector's input, though they reach it through the
             class and centerness scores. 'none': joint training.
         center_radius: An object's candidates lie in its box, within this many strides of its
-            centre. With None they are the stock head's own positives.
+            centre. With None they are the stock head's own positives, from ``stock_labels``.
         loss_pss, loss_rank: See ``SelectionLoss``.
     """
 
@@ -59,7 +57,7 @@ class SelectorMixin(BaseDenseHead):
         **stock_arguments: Any,
     ) -> None:
         super().__init__(*args, **stock_arguments)
-        if not self.use_sigmoid_cls or self.num_base_priors != 1:
+        if not self.use_sigmoid_cls or self.prior_generator.num_base_priors[0] != 1:
             raise ValueError('A selector needs sigmoid class scores and one prior at each location.')
         self.selector_input = one_of('selector_input', selector_input, ('reg', 'cls'))
         self.stop_grad = one_of('stop_grad', stop_grad, ('all', 'feature', 'none'))
@@ -84,97 +82,87 @@ class SelectorMixin(BaseDenseHead):
 
     @abstractmethod
     def predictors(self) -> dict[str, nn.Module]:
-        """The layers that take the last feature of the 'cls' and 'reg' towers, once for each level."""
+        """The layers that take the last feature of the 'cls' and 'reg' towers: one for all levels, or a list."""
 
     @abstractmethod
     def decode_boxes(self, grid: Grid, box_outputs: Tensor) -> Tensor:
-        """Turn (B, P, 4) outputs into boxes in input pixels."""
+        """Turn (B, P, N) outputs into (B, P, 4) boxes in input pixels."""
 
-    @abstractmethod
+    def unpack(self, stock_outputs: Sequence[Levels]) -> BaseOutputs:
+        """Override this if the stock head returns other things, or in another order."""
+        return BaseOutputs(*stock_outputs)
+
     def stock_labels(self, sizes: list, batch_gt_instances: InstanceList, batch_img_metas: list[dict]) -> Tensor:
         """The (B, P) class targets that the stock head gives maps of these sizes."""
+        raise ValueError(f'{type(self).__name__} cannot tell its positives to the selector: set center_radius.')
 
     def forward(self, x: Levels) -> tuple[Levels, ...]:
         """The stock head's outputs, then the selector's logits."""
-        with recorded_inputs(self.predictors()[self.selector_input]) as features:
-            class_logits, box_outputs, factor_logits = super().forward(x)
+        predictor = self.predictors()[self.selector_input]
+        with recorded_inputs(*(predictor if isinstance(predictor, nn.ModuleList) else [predictor])) as features:
+            outputs = super().forward(x)
+        base = self.unpack(outputs)
+        return *outputs, self.select(features, base.class_logits, base.factor_logits)
+
+    def select(self, features: Levels, class_logits: Levels, factor_logits: Levels | None) -> Levels:
         if self.stop_grad != 'none':
             features = [level.detach() for level in features]
-        return class_logits, box_outputs, factor_logits, self.selector(features, class_logits, factor_logits)
+        return self.selector(features, class_logits, factor_logits)
 
-    def loss_by_feat(
+    def candidates(self, outputs: Sequence[Levels], cfg: dict) -> Candidates:
+        """With ``with_selector=False`` in ``cfg``, the base's scores alone rank the boxes."""
+        base = self.unpack(outputs[:-1])
+        logits = ops.flatten_levels(base.class_logits)
+        factors = torch.ones_like(logits[..., 0])
+        for maps in (base.factor_logits, outputs[-1] if cfg.get('with_selector', True) else None):
+            if maps is not None:
+                factors = factors * ops.flatten_levels(maps)[..., 0].sigmoid()
+        boxes = self.decode_boxes(self.grid(base.class_logits), ops.flatten_levels(base.box_outputs).detach())
+        return Candidates(logits, factors, boxes)
+
+    def loss_by_feat(self, *arguments: Any, **named: Any) -> dict[str, Tensor]:
+        """Takes the outputs of ``forward``, however many, then the ground truth as in the stock head.
+
+        Returns the selector's losses, ``unmatched`` (how many objects got no location) and, unless
+        the base is frozen, the stock head's losses.
+        """
+        outputs = list(takewhile(lambda part: torch.is_tensor(part[0]), arguments))
+        truth = arguments[len(outputs) :]
+        # Autocast refuses a cross-entropy on probabilities.
+        with torch.autocast(outputs[0][0].device.type, enabled=False):
+            losses = self._selector_losses(outputs, *truth, **named)
+        if not any(parameter.requires_grad for parameter in self.predictors()['cls'].parameters()):
+            return losses
+        return {**super().loss_by_feat(*outputs[:-1], *truth, **named), **losses}
+
+    def _selector_losses(
         self,
-        class_logits: Levels,
-        box_outputs: Levels,
-        factor_logits: Levels,
-        selector_logits: Levels,
+        outputs: Sequence[Levels],
         batch_gt_instances: InstanceList,
         batch_img_metas: list[dict],
         batch_gt_instances_ignore: OptInstanceList = None,
     ) -> dict[str, Tensor]:
-        """The stock head's losses, the selector's, and ``unmatched``: how many objects got no location."""
-        # Autocast refuses a cross-entropy on probabilities.
-        with torch.autocast(class_logits[0].device.type, enabled=False):
-            sizes = [level.shape[-2:] for level in class_logits]
-            grid = self._grid(class_logits)
-            scores = ops.flatten_levels(class_logits).sigmoid() * ops.flatten_levels(factor_logits).sigmoid()
-            scores = scores.detach() if self.stop_grad == 'all' else scores
-            scores = scores * ops.flatten_levels(selector_logits).sigmoid()  # (B, P, C)
-            boxes = self.decode_boxes(grid, ops.flatten_levels(box_outputs).detach())
-            ops.require_no_nan(scores, boxes)
+        logits, factors, boxes = self.candidates(outputs, dict(with_selector=False))
+        scores = logits.sigmoid() * factors[..., None]
+        scores = scores.detach() if self.stop_grad == 'all' else scores
+        scores = scores * ops.flatten_levels(outputs[-1]).sigmoid()  # (B, P, C)
+        ops.require_no_nan(scores, boxes)
 
-            objects = PaddedObjects.from_instances(batch_gt_instances)
-            predictions = [
-                InstanceData(scores=image_logits, bboxes=image_boxes, priors=grid.priors)
-                for image_logits, image_boxes in zip(scores.detach().logit(), boxes)
-            ]
-            if self.center_radius is None:
-                candidates = self._stock_positives(sizes, batch_gt_instances, batch_img_metas)
-            else:
-                candidates = ops.inside_boxes(objects.boxes, grid.points)
-                candidates &= ops.near_centers(objects.boxes, grid.points, self.center_radius * grid.strides)
-            locations = self.one_to_one.assign_batch(predictions, batch_gt_instances, batch_img_metas, candidates)
-            ignored = ops.inside_boxes(objects.ignored(batch_gt_instances_ignore).boxes, grid.points).any(dim=1)
-            losses = self.loss_selection(scores, locations, objects.labels, ignored)
-
-        stock_losses = super().loss_by_feat(
-            class_logits,
-            box_outputs,
-            factor_logits,
-            batch_gt_instances,
-            batch_img_metas,
-            batch_gt_instances_ignore,
-        )
-        return {**stock_losses, **losses, 'unmatched': (objects.valid & (locations < 0)).sum().float()}
-
-    def predict_by_feat(
-        self,
-        class_logits: Levels,
-        box_outputs: Levels,
-        factor_logits: Levels,
-        selector_logits: Levels,
-        *,
-        batch_img_metas: list[dict],
-        cfg: OptConfigType = None,
-        rescale: bool = False,
-    ) -> InstanceList:
-        """Decode without NMS. With ``with_selector=False`` in ``test_cfg``, the base's scores alone rank the boxes."""
-        cfg = cfg or self.test_cfg or {}
-        factors = ops.flatten_levels(factor_logits).sigmoid()
-        if cfg.get('with_selector', True):
-            factors = factors * ops.flatten_levels(selector_logits).sigmoid()
-        boxes = self.decode_boxes(self._grid(class_logits), ops.flatten_levels(box_outputs))
-        return decode_without_nms(
-            ops.flatten_levels(class_logits), factors[..., 0], boxes, batch_img_metas, cfg, rescale
-        )
-
-    def _grid(self, maps: Levels) -> Grid:
-        # In float32 whatever the maps are: bfloat16 would move points by pixels.
-        sizes = [level.shape[-2:] for level in maps]
-        levels = self.prior_generator.grid_priors(sizes, dtype=torch.float32, device=maps[0].device)
-        strides = [level.new_full((len(level),), x) for level, (x, _) in zip(levels, self.prior_generator.strides)]
-        priors = torch.cat(levels)
-        return Grid(priors, priors if priors.size(1) == 2 else ops.box_centers(priors), torch.cat(strides))
+        grid, objects = self.grid(outputs[-1]), PaddedObjects.from_instances(batch_gt_instances)
+        predictions = [
+            InstanceData(scores=image_logits, bboxes=image_boxes, priors=grid.priors)
+            for image_logits, image_boxes in zip(scores.detach().logit(), boxes.detach())
+        ]
+        if self.center_radius is None:
+            sizes = [level.shape[-2:] for level in outputs[-1]]
+            allowed = self._stock_positives(sizes, batch_gt_instances, batch_img_metas)
+        else:
+            allowed = ops.inside_boxes(objects.boxes, grid.points)
+            allowed &= ops.near_centers(objects.boxes, grid.points, self.center_radius * grid.strides)
+        locations = self.one_to_one.assign_batch(predictions, batch_gt_instances, batch_img_metas, allowed)
+        ignored = ops.inside_boxes(objects.ignored(batch_gt_instances_ignore).boxes, grid.points).any(dim=1)
+        losses = self.loss_selection(scores, locations, objects.labels, ignored)
+        return dict(losses, unmatched=(objects.valid & (locations < 0)).sum().float())
 
     def _stock_positives(self, sizes: list, batch_gt_instances: InstanceList, batch_img_metas: list[dict]) -> Tensor:
         """(B, G, P). Stock heads discard which object owns a location, so each object gets a label of its own."""

@@ -92,6 +92,10 @@ class CornerNetSaccade(SingleStageDetector):
         rows = [[height // 2, width // 2, side / max(height, width)] for side in FIRST_SIDES]
         return torch.tensor(rows, device=image.device)
 
+    def glances(self, image: Tensor) -> Tensor:
+        """The two downsized views."""
+        return ops.Windows.at(self.first_locations(image), CANVAS).cut(image.contiguous())
+
     def next_locations(self, image: Tensor, glances: Tensor, rows: Tensor, attention: Sequence[Tensor]) -> Tensor:
         windows = ops.Windows.at(glances, CANVAS)
         attended = ops.attention_locations(attention, windows, image.shape[1:], self.attention_threshold)

@@ -43,7 +43,7 @@ class ConvSelector(BaseModule):
         self.predictor = nn.Conv2d(widths[-1], 1, kernel_size, padding=padding)
 
     def forward(
-        self, features: Sequence[Tensor], class_logits: Sequence[Tensor], factor_logits: Sequence[Tensor]
+        self, features: Sequence[Tensor], class_logits: Sequence[Tensor], factor_logits: Sequence[Tensor] | None
     ) -> list[Tensor]:
         """Each argument holds one map a level; the result is one (B, 1, H, W) map a level."""
         return [self.predictor(self.convs(level)) for level in features]
@@ -71,18 +71,39 @@ class ScoreAwareSelector(ConvSelector):
         self.cue_gain = cue_gain  # lets three channels count beside a wide feature
 
     def forward(
-        self, features: Sequence[Tensor], class_logits: Sequence[Tensor], factor_logits: Sequence[Tensor]
+        self, features: Sequence[Tensor], class_logits: Sequence[Tensor], factor_logits: Sequence[Tensor] | None
     ) -> list[Tensor]:
-        with torch.no_grad():
-            cues = ops.peak_cues(
-                [
-                    classes.amax(dim=1, keepdim=True).float().sigmoid() * factor.float().sigmoid()
-                    for classes, factor in zip(class_logits, factor_logits)
-                ]
-            )
+        cues = ops.peak_cues(_best_scores(class_logits, factor_logits))
         inputs = [
             # cat keeps a channels-last layout only if every part has it.
             torch.cat([level, (self.cue_gain * cue).to(level.dtype, memory_format=torch.channels_last)], dim=1)
             for level, cue in zip(features, cues)
         ]
         return super().forward(inputs, class_logits, factor_logits)
+
+
+@MODELS.register_module()
+class PeakSelector(ConvSelector):
+    """A narrow selector that sees nothing but how each score compares with its neighbours'.
+
+    With no feature to wade through, it learns in a few hundred steps, on any head.
+    """
+
+    def __init__(
+        self, in_channels: int = 0, feat_channels: int = 32, stacked_convs: int = 2, cue_gain: float = 20
+    ) -> None:
+        super().__init__(9, feat_channels, stacked_convs, norm_cfg=dict(type='GN', num_groups=1))
+        self.cue_gain = cue_gain
+
+    def forward(
+        self, features: Sequence[Tensor], class_logits: Sequence[Tensor], factor_logits: Sequence[Tensor] | None
+    ) -> list[Tensor]:
+        cues = ops.dominance_cues(_best_scores(class_logits, factor_logits))
+        inputs = [(self.cue_gain * level).contiguous(memory_format=torch.channels_last) for level in cues]
+        return super().forward(inputs, class_logits, factor_logits)
+
+
+@torch.no_grad()
+def _best_scores(class_logits: Sequence[Tensor], factor_logits: Sequence[Tensor] | None) -> list[Tensor]:
+    scores = [classes.amax(dim=1, keepdim=True).float().sigmoid() for classes in class_logits]
+    return scores if factor_logits is None else [best * f.float().sigmoid() for best, f in zip(scores, factor_logits)]

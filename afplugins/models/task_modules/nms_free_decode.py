@@ -1,12 +1,14 @@
 """From dense scores and boxes to detections: the one decode of every NMS-free head."""
 
+from typing import NamedTuple
+
 from mmengine.structures import InstanceData
 from torch import Tensor
 
 from afplugins import ops
 from afplugins.models.task_modules.suppression import suppress
 
-DEFAULTS = dict(
+DEFAULTS: dict = dict(
     max_per_img=100,
     score_thr=0,
     min_bbox_size=0,
@@ -18,30 +20,51 @@ DEFAULTS = dict(
 )
 
 
-def decode_without_nms(
-    logits: Tensor, factors: Tensor, boxes: Tensor, img_metas: list[dict], test_cfg: dict, rescale: bool
-) -> list[InstanceData]:
-    """Keep the best (location, class) pairs of all levels by ``sigmoid(logits) * factors``.
+class Candidates(NamedTuple):
+    """N locations of each image. Their scores are ``sigmoid(logits) * factors``."""
 
-    ``logits`` is (B, P, C), ``factors`` (B, P) and ``boxes`` (B, P, 4), in input pixels.
-    ``test_cfg`` may set any key of ``DEFAULTS``; every cut applies to the full product.
+    logits: Tensor  # (B, N, C)
+    factors: Tensor  # (B, N)
+    boxes: Tensor  # (B, N, 4), in input pixels
+
+
+class Detections(NamedTuple):
+    """K rows for each image, best first. A row that a threshold cut has the score 0."""
+
+    boxes: Tensor  # (B, K, 4)
+    scores: Tensor  # (B, K)
+    labels: Tensor  # (B, K)
+
+
+def best_detections(found: Candidates, sizes: Tensor, zooms: Tensor | float, test_cfg: dict) -> Detections:
+    """Keep the best (location, class) pairs, in fixed shapes and with no wait for the device.
+
+    Boxes are clipped to ``sizes`` and divided by ``zooms``, both x, y, x, y. ``test_cfg`` may set
+    any key of ``DEFAULTS``; every cut applies to the full product.
     """
     cfg = {**DEFAULTS, **test_cfg}
     count = cfg['nms_pre'] if cfg['with_nms'] else cfg['max_per_img']
-    top = ops.top_detections(logits, factors, count if count >= 0 else logits[0].numel(), cfg['multi_label'])
+    count = count if count >= 0 else found.logits[0].numel()
+    top = ops.top_detections(found.logits, found.factors, count, cfg['multi_label'])
+    boxes = ops.rows_at(found.boxes, top.locations).clamp(min=0).minimum(sizes) / zooms
+    shorter_side = (boxes[..., 2:] - boxes[..., :2]).amin(dim=-1)
+    keep = (top.scores > cfg['score_thr']) & (shorter_side > cfg['min_bbox_size'])
+    return Detections(boxes, top.scores * keep, top.labels)
+
+
+def decode_without_nms(
+    logits: Tensor, factors: Tensor, boxes: Tensor, img_metas: list[dict], test_cfg: dict, rescale: bool
+) -> list[InstanceData]:
+    """``best_detections`` of these ``Candidates``, as mmdet's results."""
 
     def per_image(pairs: list) -> Tensor:  # B (x, y) pairs as (B, 1, 4)
         return boxes.new_tensor(pairs).repeat(1, 2)[:, None]
 
-    boxes = boxes.take_along_dim(top.locations[..., None], dim=1).clamp(min=0)
-    boxes = boxes.minimum(per_image([meta['img_shape'][1::-1] for meta in img_metas]))
-    if rescale:
-        boxes = boxes / per_image([meta['scale_factor'] for meta in img_metas])
-    sides = boxes[..., 2:] - boxes[..., :2]
-    keep = (top.scores > cfg['score_thr']) & (sides > cfg['min_bbox_size']).all(dim=-1)
-
+    cfg = {**DEFAULTS, **test_cfg}
+    sizes = per_image([meta['img_shape'][1::-1] for meta in img_metas])
+    zooms = per_image([meta['scale_factor'] for meta in img_metas]) if rescale else 1.0
     results = [
-        InstanceData(bboxes=boxes[image], scores=top.scores[image], labels=top.labels[image])[keep[image]]
-        for image in range(len(img_metas))
+        InstanceData(bboxes=boxes, scores=scores, labels=labels)[scores > 0]
+        for boxes, scores, labels in zip(*best_detections(Candidates(logits, factors, boxes), sizes, zooms, cfg))
     ]
     return [suppress(result, cfg['nms'], cfg['max_per_img']) for result in results] if cfg['with_nms'] else results

@@ -8,6 +8,7 @@ from mmdet.registry import TASK_UTILS
 from mmdet.utils import OptMultiConfig
 from mmengine.structures import InstanceData
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
 from afplugins import ops
 from afplugins.models.task_modules.match_costs import Pairs, QualityCost, batched_form
@@ -31,6 +32,8 @@ class OneToOneAssigner(HungarianAssigner):
             from the point to the object's centre.
         fallback_radius: An object with no free candidate takes a location inside its box or
             within this many pixels of its centre. With None, or no such location, it gets none.
+        cost_margin: Gives the one-to-many form: an object also takes every free location whose
+            cost is below its own least cost plus this margin.
     """
 
     def __init__(
@@ -39,11 +42,13 @@ class OneToOneAssigner(HungarianAssigner):
         matcher: Literal['optimal', 'argmin'] = 'optimal',
         location: Literal['predicted', 'predefined'] = 'predicted',
         fallback_radius: float | None = 8,
+        cost_margin: float | None = None,
     ) -> None:
         super().__init__(dict(type='QualityCost') if match_costs is None else match_costs)
         self.matcher = one_of('matcher', matcher, MATCHERS)
         self.location = one_of('location', location, ('predicted', 'predefined'))
         self.fallback_radius = fallback_radius
+        self.cost_margin = cost_margin
 
     def assign(
         self,
@@ -56,12 +61,7 @@ class OneToOneAssigner(HungarianAssigner):
         labels = gt_instances.labels
         if len(gt_instances) == 0 or len(pred_instances) == 0:
             return super().assign(pred_instances, gt_instances, img_meta)
-        cost = self._cost([pred_instances], [gt_instances], [img_meta or {}])
-        locations = MATCHERS[self.matcher](cost)[0]
-        # Unmatched objects land in a spare last entry.
-        gt_inds = labels.new_zeros(len(pred_instances) + 1)
-        gt_inds[locations] = torch.arange(1, len(labels) + 1, device=labels.device)
-        gt_inds = gt_inds[:-1]
+        gt_inds = self.assign_owners([pred_instances], [gt_instances], [img_meta or {}])[0] + 1
         return AssignResult(len(labels), gt_inds, max_overlaps=None, labels=labels[gt_inds - 1].where(gt_inds > 0, -1))
 
     def assign_batch(
@@ -77,14 +77,45 @@ class OneToOneAssigner(HungarianAssigner):
         ``candidates`` (B, G, P) limits each object's choice. It and the pre-defined cost need
         ``priors`` too: points (P, 2) or anchors (P, 4).
         """
-        objects = PaddedObjects.from_instances(batch_gt_instances)
-        if objects.labels.numel() == 0:
-            return objects.labels
-        cost = self._cost(batch_pred_instances, batch_gt_instances, batch_img_metas)
-        allowed = objects.valid[..., None]
+        if self.cost_margin is not None:
+            raise ValueError('This head needs one location for each object, so its assigner takes no cost_margin.')
+        if not any(batch_gt_instances):
+            return batch_gt_instances[0].labels.new_zeros(len(batch_gt_instances), 0)
+        cost = self._limited_cost(batch_pred_instances, batch_gt_instances, batch_img_metas, candidates)
+        return MATCHERS[self.matcher](cost)
+
+    def assign_owners(
+        self,
+        batch_pred_instances: Sequence[InstanceData],
+        batch_gt_instances: Sequence[InstanceData],
+        batch_img_metas: list[dict],
+        candidates: Tensor | None = None,
+    ) -> Tensor:
+        """Like ``assign_batch``, but return each location's object: (B, P), -1 for none."""
+        owners = batch_gt_instances[0].labels.new_full((len(batch_gt_instances), len(batch_pred_instances[0])), -1)
+        if not any(batch_gt_instances):
+            return owners
+        cost = self._limited_cost(batch_pred_instances, batch_gt_instances, batch_img_metas, candidates)
+        if self.cost_margin is not None:
+            owners = ops.owners_below(cost, cost.amin(dim=-1) + self.cost_margin)
+        return ops.with_matches(owners, MATCHERS[self.matcher](cost))
+
+    def _limited_cost(
+        self,
+        preds: Sequence[InstanceData],
+        gts: Sequence[InstanceData],
+        img_metas: list[dict],
+        candidates: Tensor | None,
+    ) -> Tensor:
+        """(B, G, P), infinite for padding and where an object may not go."""
+        cost = self._cost(preds, gts, img_metas)
+        allowed = pad_sequence([torch.ones_like(gt.labels, dtype=torch.bool) for gt in gts], batch_first=True)[
+            ..., None
+        ]
         if candidates is not None:
             if self.fallback_radius is not None:
-                priors = batch_pred_instances[0].priors
+                objects = PaddedObjects.from_instances(gts)
+                priors = preds[0].priors
                 points = priors if priors.size(-1) == 2 else ops.box_centers(priors)
                 nearby = ops.inside_boxes(objects.boxes, points)
                 nearby |= ops.near_centers(objects.boxes, points, self.fallback_radius)
@@ -93,7 +124,7 @@ class OneToOneAssigner(HungarianAssigner):
                 cost = cost.where(candidates, cost + (real.amax(1) - real.amin(1) + 1)[:, None, None])
                 candidates = candidates | nearby
             allowed = allowed & candidates
-        return MATCHERS[self.matcher](cost.masked_fill_(~allowed, torch.inf))
+        return cost.masked_fill_(~allowed, torch.inf)
 
     @torch.no_grad()
     def _cost(self, preds: Sequence[InstanceData], gts: Sequence[InstanceData], img_metas: list[dict]) -> Tensor:

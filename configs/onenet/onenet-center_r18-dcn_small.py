@@ -1,0 +1,3 @@
+_base_ = 'onenet-center_r18_small.py'
+
+model = dict(neck=dict(use_dcn=True))

@@ -1,0 +1,10 @@
+_base_ = ['../_base_/r18.py', '../_base_/small.py']
+
+model = dict(
+    type='SingleStageDetector',
+    backbone=dict(norm_eval=False),
+    neck=dict(type='OneNetNeck', in_channels=[64, 128, 256, 512], widths=[96, 64, 32]),
+    # A short run cannot grow the weights that distances in single pixels need.
+    bbox_head=dict(type='OneNetCenterHead', num_classes=80, in_channels=32, feat_channels=32, distance_unit=16),
+    test_cfg=dict(max_per_img=100, nms=dict(type='nms', iou_threshold=0.5)),  # NMS runs only with with_nms=True
+)

@@ -1,0 +1,15 @@
+_base_ = ['../_base_/r18_fpn.py', '../_base_/small.py']
+
+model = dict(
+    type='VFNet',
+    bbox_head=dict(
+        type='VFNetHead',
+        num_classes=80,
+        in_channels=96,
+        feat_channels=96,
+        stacked_convs=2,
+        norm_cfg=dict(type='GN', num_groups=3),
+        strides=[8, 16, 32, 64, 128],
+    ),
+    train_cfg=dict(assigner=dict(type='ATSSAssigner', topk=9), allowed_border=-1, pos_weight=-1),
+)
