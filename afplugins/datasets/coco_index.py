@@ -1,64 +1,59 @@
-"""A COCO annotation file, read so that harmless differences between tools change no result."""
-
-import json
+import math
 from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
 from mmdet.datasets.api_wrappers import COCO
 
+from afplugins.datasets.coco_content import read_coco
+
 
 class CocoIndex(COCO):
-    """pycocotools' index, with annotations renumbered and categories looked up by name, in order."""
+    """pycocotools' index, with categories looked up by name, in order.
 
-    def __init__(self, annotation_file: str | Path) -> None:
+    Boxes that mmdet cannot train on are left out for scoring too, and named in ``dropped``.
+    ``content`` stands for the file's, in the form that ``read_coco`` gives.
+    """
+
+    def __init__(self, annotation_file: str | Path, content: dict | None = None) -> None:
         super().__init__()
         self.file = annotation_file
-        try:
-            self.dataset = json.loads(Path(annotation_file).read_bytes())
-            self._normalize()
-        except (ValueError, TypeError) as error:
-            raise ValueError(f'{annotation_file} is not a valid COCO annotation file: {error}') from error
-        except KeyError as error:
-            raise ValueError(f'{annotation_file} is not a valid COCO annotation file: {error} is missing') from error
-        self.createIndex()
-        self.img_ann_map, self.cat_img_map = self.imgToAnns, self.catToImgs
-
-    def _normalize(self) -> None:
-        images = _ids_by_text(self.dataset['images'], 'file_name')
-        categories = _ids_by_text(self.dataset['categories'], 'name')
-        if len(images) < len(self.dataset['images']):
-            raise ValueError('an image is listed twice')
-        self.ids_by_name = {category['name']: category['id'] for category in self.dataset['categories']}
-        if len(self.ids_by_name) < len(categories):
-            raise ValueError('two categories have the same name')
-        self.dataset['categories'] = [dict(id=id_, name=name) for name, id_ in self.ids_by_name.items()]
-        self.dataset.setdefault('info', {})
-        for image in self.dataset['images']:
-            image['file_name'] = image['file_name'].replace('\\', '/')
-        # From 1, because COCOeval reads a match with annotation 0 as no match.
-        for number, annotation in enumerate(self.dataset.setdefault('annotations', []), start=1):
-            for key, known in (('image_id', images), ('category_id', categories)):
-                if str(annotation[key]) not in known:
-                    raise ValueError(f'annotation number {number} has the unlisted {key} {annotation[key]!r}')
-                annotation[key] = known[str(annotation[key])]
-            _, _, width, height = annotation['bbox']
-            annotation.update(id=number, area=annotation.get('area') or width * height)
-            annotation['iscrowd'] = int(annotation.get('iscrowd') or 0)
+        self.dataset = {'info': {}, **(content or read_coco(annotation_file))}
+        self.imgs = {image['id']: image for image in self.dataset['images']}
+        self.cats = {category['id']: category for category in self.dataset['categories']}
+        self.ids_by_name = {category['name']: id_ for id_, category in self.cats.items()}
+        self.dropped: list[str] = []
+        self.img_ann_map, self.cat_img_map = self.imgToAnns, self.catToImgs  # mmdet's names for them
+        for annotation in self.dataset['annotations']:
+            image = self.imgs[annotation['image_id']]
+            if reason := _reason_to_drop(annotation, image):
+                self.dropped.append(f'{image["file_name"]}: the box {annotation["bbox"]} {reason}')
+                continue
+            # From 1, because COCOeval reads a match with annotation 0 as no match.
+            annotation = self.anns[len(self.anns) + 1] = dict(annotation, id=len(self.anns) + 1)
+            self.imgToAnns[image['id']].append(annotation)
+            self.catToImgs[annotation['category_id']].append(image['id'])
+        self.dataset['annotations'] = list(self.anns.values())
 
     def get_cat_ids(self, cat_names: Sequence[str]) -> list:
         """The id of each name, in the order given; pycocotools answers in the file's order and skips typos."""
+        if len(set(cat_names)) < len(cat_names):
+            raise ValueError(f'A name stands twice in the classes {cat_names}.')
         for name in cat_names:
             if name not in self.ids_by_name:
-                nearest = get_close_matches(name, self.ids_by_name, n=1, cutoff=0)
+                nearest = get_close_matches(str(name), self.ids_by_name, n=1, cutoff=0)
                 raise ValueError(f'{self.file} has no category {name!r}. The nearest it has: {nearest}')
         return [self.ids_by_name[name] for name in cat_names]
 
 
-def _ids_by_text(entries: list[dict], name_key: str) -> dict:
-    """Look-up table for ids, which some tools write as a number in one place and a string in another."""
-    names: dict = {}
-    for entry in entries:
-        if names.setdefault(str(entry['id']), entry[name_key]) != entry[name_key]:
-            raise ValueError(f'{names[str(entry["id"])]!r} and {entry[name_key]!r} share the id {entry["id"]!r}')
-    return {str(entry['id']): entry['id'] for entry in entries}
+def _reason_to_drop(annotation: dict, image: dict) -> str | None:
+    x, y, width, height = annotation['bbox']
+    if annotation.get('ignore'):
+        return 'is marked `ignore`'
+    if not math.isfinite(x + y + width + height):
+        return 'is not finite'
+    if min(width, height) < 1:
+        return 'is under a pixel wide or high'
+    if min(x + width, y + height) <= 0 or x >= (image['width'] or math.inf) or y >= (image['height'] or math.inf):
+        return 'lies outside the image'
+    return None

@@ -29,9 +29,7 @@ class ExtremePointDataset(CocoByNameDataset):
                 try:
                     info['instances'].append({**instance, **self._points(annotation, instance)})
                 except ValueError as error:
-                    raise ValueError(
-                        f'{self.ann_file}, object at {annotation["bbox"]} in {info["img_path"]}: {error}'
-                    ) from error
+                    raise ValueError(f'The object at {annotation["bbox"]} in {info["img_path"]}: {error}') from error
         return info
 
     def _points(self, annotation: dict, instance: dict) -> dict:

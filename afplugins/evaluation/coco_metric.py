@@ -6,17 +6,22 @@ from mmdet.evaluation import CocoMetric
 from mmdet.registry import METRICS
 from mmengine.fileio import get_local_path
 
-from afplugins.datasets.coco_index import CocoIndex
+from afplugins.datasets.folder import open_labels
 
 
 @METRICS.register_module()
 class CocoByNameMetric(CocoMetric):
-    """``CocoMetric`` for ``CocoByNameDataset``: a label means the category of the same name."""
+    """``CocoMetric`` for ``CocoByNameDataset``: a label means the category of the same name.
 
-    def __init__(self, ann_file: str, **stock_arguments: Any) -> None:
+    It scores against ``ann_file`` or, if that is empty, against the ``split`` of the folder ``data_root``.
+    """
+
+    def __init__(
+        self, ann_file: str = '', data_root: str = '', split: str | None = None, **stock_arguments: Any
+    ) -> None:
         super().__init__(**stock_arguments)
         with get_local_path(ann_file, backend_args=self.backend_args) as local_path:
-            self._coco_api = CocoIndex(local_path)
+            self._coco_api = open_labels(local_path, data_root, split)
 
     def results2json(self, results: Sequence[dict], outfile_prefix: str) -> dict:
         # COCOeval sorts the ids, and the per-class table takes its names from `cat_ids`.

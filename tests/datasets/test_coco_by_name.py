@@ -3,6 +3,7 @@ import json
 import pytest
 import torch
 from mmdet.registry import DATASETS, METRICS
+from PIL import Image
 
 
 def clean():
@@ -24,10 +25,13 @@ def changed(section, change):
 
 
 def load(tmp_path, content, classes=('dög "x"', 'cat'), encoding='utf-8'):
+    (tmp_path / 'sub').mkdir()
+    for id_ in (1, 2):
+        Image.new('RGB', (100, 100)).save(tmp_path / 'sub' / f'{id_}.jpg')
     file = tmp_path / 'data.json'
     file.write_text(json.dumps(content, ensure_ascii=False), encoding=encoding)
-    cfg = dict(type='CocoByNameDataset', ann_file=str(file), data_prefix=dict(img=''), metainfo=dict(classes=classes))
-    return DATASETS.build(cfg)
+    cfg = dict(type='CocoByNameDataset', ann_file=str(file), data_prefix=dict(img=str(tmp_path)))
+    return DATASETS.build(dict(cfg, metainfo=classes and dict(classes=classes)))
 
 
 def score(dataset, spoil=None):
@@ -45,6 +49,27 @@ def score(dataset, spoil=None):
     return metric.evaluate(len(dataset))
 
 
+def with_image_ids(rename, listed=True):
+    content = changed('annotations', lambda entry: dict(entry, image_id=rename(entry['image_id'])))
+    return dict(
+        content, images=[dict(image, id=rename(image['id']) if listed else None) for image in content['images']]
+    )
+
+
+def with_boxes(*boxes):
+    return dict(clean(), annotations=clean()['annotations'] + [dict(image_id=1, category_id=1, bbox=b) for b in boxes])
+
+
+def backwards(entry):
+    x, y, width, height = entry['bbox']
+    return dict(entry, bbox=[x + width, y + height, -width, -height])
+
+
+def outline_alone(entry):
+    x, y, width, height = entry['bbox']
+    return dict(entry, bbox=[], segmentation=[x, y, x + width, y, x, y + height])
+
+
 VARIANTS = {
     'clean': (clean(), 'utf-8'),
     'byte-order mark': (clean(), 'utf-8-sig'),
@@ -60,6 +85,19 @@ VARIANTS = {
         changed('annotations', lambda entry: {key: entry[key] for key in ('image_id', 'category_id', 'bbox')}),
         'utf-8',
     ),
+    'no sizes': (changed('images', lambda entry: dict(id=entry['id'], file_name=entry['file_name'])), 'utf-8'),
+    'image ids that are words': (with_image_ids(lambda id_: f'img-{id_}'), 'utf-8'),
+    'huge image ids': (with_image_ids(lambda id_: 10**30 + id_), 'utf-8'),
+    'no image ids': (with_image_ids(lambda id_: f'sub/{id_}.jpg', listed=False), 'utf-8'),
+    'ids as floats': (changed('annotations', lambda entry: dict(entry, category_id=entry['category_id'] / 1)), 'utf-8'),
+    'boxes as text': (changed('annotations', lambda entry: dict(entry, bbox=list(map(str, entry['bbox'])))), 'utf-8'),
+    'boxes dragged backwards': (changed('annotations', backwards), 'utf-8'),
+    'polygons alone': (changed('annotations', outline_alone), 'utf-8'),
+    'a placeholder of the same name': (
+        dict(clean(), categories=[dict(id=0, name='cat'), *clean()['categories']]),
+        'utf-8',
+    ),
+    'empty and outside boxes': (with_boxes([5, 5, 0, 0], [200, 5, 10, 10], [float('nan')] * 4), 'utf-8'),
     'backslashes': (
         changed('images', lambda entry: dict(entry, file_name=f'sub\\{entry["id"]}.jpg')),
         'utf-8',
@@ -72,7 +110,8 @@ def test_labels_follow_the_configs_names_and_ground_truth_scores_one(tmp_path, v
     content, encoding = VARIANTS[variant]
     dataset = load(tmp_path, content, encoding=encoding)
     first = dataset.get_data_info(0)
-    assert first['img_path'] == 'sub/1.jpg'
+    assert first['img_path'] == str(tmp_path / 'sub/1.jpg')
+    assert [instance['bbox'] for instance in first['instances']] == [[10, 10, 30, 30], [40, 40, 70, 50]]
     assert [instance['bbox_label'] for instance in first['instances']] == [1, 0]
     assert score(dataset)['coco/bbox_mAP'] == 1
 
@@ -104,3 +143,22 @@ def test_one_category_of_any_id(tmp_path, category_id):
 def test_ambiguous_files_are_refused_with_the_cause(tmp_path, content, classes, message):
     with pytest.raises(ValueError, match=message):
         load(tmp_path, content, classes)
+
+
+def test_without_classes_the_names_come_from_the_file_in_an_order_that_does_not_depend_on_it(tmp_path):
+    dataset = load(tmp_path, dict(clean(), categories=clean()['categories'][::-1]), classes=None)
+    assert dataset.metainfo['classes'] == ('cat', 'dög "x"')
+
+
+def test_dropped_boxes_and_classes_are_named(tmp_path):
+    assert load(tmp_path, with_boxes([5, 5, 0, 9]), classes=['cat']).dropped == [
+        'sub/1.jpg: the box [5.0, 5.0, 0.0, 9.0] is under a pixel wide or high',
+        """2 boxes of 'dög "x"', which is not among the classes""",
+    ]
+
+
+@pytest.mark.parametrize(('name', 'kind'), [('a.xml', 'Pascal VOC'), ('data.yaml', 'YOLO')])
+def test_another_format_is_named(tmp_path, name, kind):
+    (tmp_path / name).write_text('<a/>')
+    with pytest.raises(ValueError, match=f'{kind}.*afplugins new'):
+        DATASETS.build(dict(type='CocoByNameDataset', ann_file=str(tmp_path / name)))

@@ -1,7 +1,8 @@
-"""Write the short config that points one of our models at a user's data."""
+"""Write configs. Users' text reaches them only as Python literals."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from pprint import pformat
+from typing import TYPE_CHECKING, Any
 
 from afplugins_cli.catalog import MODELS
 
@@ -13,27 +14,32 @@ _base_ = __import__('afplugins').config_path({base!r})
 
 data_root = {root!r}
 metainfo = dict(classes={classes!r})
-data = dict(type='CocoByNameDataset', data_root=data_root, metainfo=metainfo)
-train_data = dict(data, ann_file='annotations/train.json', data_prefix=dict(img='train/'))
-val_data = dict(data, ann_file='annotations/val.json', data_prefix=dict(img='val/'))
+data = dict(type='CocoByNameDataset', data_root=data_root, ann_file='', data_prefix=dict(img=''), metainfo=metainfo)
+train_data = dict(data, split='train')
+val_data = dict(data, split='val')
 
 model = dict(bbox_head=dict(num_classes=len(metainfo['classes'])))
 train_dataloader = dict(dataset={train_data})
 val_dataloader = dict(dataset=val_data)
-val_evaluator = dict(type='CocoByNameMetric', ann_file=data_root + '/annotations/val.json')
+val_evaluator = dict(type='CocoByNameMetric', ann_file='', data_root=data_root, split='val')
 test_dataloader = val_dataloader
 test_evaluator = val_evaluator
 """
 
 
+def require_new_config(path: Path) -> None:
+    if path.suffix != '.py':
+        raise ValueError(f'The name of a config must end in .py, which {path} does not.')
+    if path.exists():
+        raise ValueError(f'{path} exists already. Name another file with -o.')
+
+
 def needs_midpoints(model: str, folder: 'DataFolder') -> bool:
-    return MODELS[model].needs_outlines and folder.train.num_box_only > 0
+    return MODELS[model].needs_outlines and folder.count_box_only() > 0
 
 
 def write_config(path: Path, model: str, size: str, folder: 'DataFolder', epochs: int | None = None) -> None:
-    for name in (str(folder.root), *folder.classes):
-        if '{{' in name:
-            raise ValueError(f'mmengine would take the double brace in {name!r} for a template. Rename it.')
+    """Point one of our models at a user's data."""
     entry = MODELS[model]
     train_data = 'train_data'
     if entry.needs_outlines:
@@ -42,8 +48,26 @@ def write_config(path: Path, model: str, size: str, folder: 'DataFolder', epochs
         base=getattr(entry, size), root=str(folder.root), classes=folder.classes, train_data=train_data
     )
     if size == 'small':
-        epochs = epochs or min(max(round(entry.images_to_see / folder.train.num_images), 4), 100)
-        text += f'train_cfg = dict(max_epochs={epochs}, val_interval={epochs})\n'
+        epochs = epochs or min(max(round(entry.images_to_see / len(folder.splits['train'])), 4), 100)
+        text += f'train_cfg = dict(max_epochs={epochs}, val_interval={max(epochs // 3, 2)})\n'
+    _create(path, text)
+
+
+def write_child_config(path: Path, base: Path, settings: dict) -> None:
+    lines = [f'{name} = {pformat(_plain(value), width=100, sort_dicts=False)}' for name, value in settings.items()]
+    _create(path, '\n'.join([f'_base_ = {str(base.resolve())!r}', '', *lines, '']))
+
+
+def _plain(value: Any) -> Any:
+    """Without mmengine's own dictionary class, and the notes that it leaves on inherited entries."""
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items() if key != '_scope_'}
+    return type(value)(map(_plain, value)) if isinstance(value, list | tuple) else value
+
+
+def _create(path: Path, text: str) -> None:
+    if line := next((line for line in text.splitlines() if '{{' in line), None):
+        raise ValueError(f'mmengine would take the double brace for a template. Rename it in: {line}')
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open('x', encoding='utf-8') as file:
         file.write(text)
