@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ import torch
 from mmengine.registry import init_default_scope
 
 from afplugins.datasets.shapes import write_shapes
+from tests.helpers import invoke, quick_config
 
 
 def pytest_runtest_setup(item):
@@ -52,3 +54,22 @@ def shapes(tmp_path_factory):
     root = tmp_path_factory.mktemp('data') / 'shapes'
     write_shapes(root, num_train=8, num_val=4, size=(128, 96))
     return root
+
+
+@pytest.fixture(scope='session')
+def trained(shapes, tmp_path_factory):
+    """Gives a model's config and checkpoint after one epoch of `afplugins train`."""
+    folder = tmp_path_factory.mktemp('trained')
+
+    def train(name):
+        config = folder / name / f'{name}.py'
+        if not config.exists():
+            is_ours = name in ('extremenet', 'saccade', 'squeeze', 'triplet')
+            extra = "model['bbox_head']['prior_logit'] = -2.19" if is_ours else ''
+            with pytest.MonkeyPatch.context() as patch:
+                patch.setattr(sys, 'argv', ['afplugins'])
+                patch.setenv('LOCAL_RANK', '0')
+                assert invoke('train', quick_config(config.parent, name, shapes, extra=extra)).exit_code == 0
+        return config, config.parent / 'run' / 'epoch_1.pth'
+
+    return train

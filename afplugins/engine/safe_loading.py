@@ -3,9 +3,12 @@
 They hold the log history: NumPy arrays in ``HistoryBuffer`` objects.
 """
 
+import os
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -36,6 +39,16 @@ torch.serialization.add_safe_globals(
         ),
     ]
 )
+
+
+@contextmanager
+def only_weights() -> Iterator[None]:
+    """Make every ``torch.load`` meanwhile refuse code, even where its caller asks otherwise, as the onedl fork does."""
+    with patch.dict(os.environ, TORCH_FORCE_WEIGHTS_ONLY_LOAD='1', TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD='0'):
+        try:
+            yield
+        except pickle.UnpicklingError as error:
+            raise ValueError('A checkpoint was refused: it is none, or holds more than weights and logs.') from error
 
 
 def read_checkpoint(path: Path) -> dict:

@@ -13,15 +13,7 @@ from mmengine.runner import CheckpointLoader
 from safetensors.torch import save_file
 
 from afplugins.datasets import CocoByNameDataset
-from tests.helpers import quick_config
-
-
-class Calls:
-    def __init__(self, function, *arguments):
-        self.call = function, arguments
-
-    def __reduce__(self):
-        return self.call
+from tests.helpers import Calls, quick_config
 
 
 @pytest.mark.parametrize('spelling', [b'numpy._core', b'numpy.core'])

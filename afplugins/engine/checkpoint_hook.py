@@ -1,0 +1,42 @@
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from unittest.mock import patch
+
+from mmdet.registry import HOOKS
+from mmengine.hooks import CheckpointHook
+from mmengine.runner import Runner, find_latest_checkpoint
+
+
+@HOOKS.register_module()
+class SafeCheckpointHook(CheckpointHook):
+    """Delete an old checkpoint only once its successor is whole; the stock hook deletes first."""
+
+    def _save_checkpoint(self, runner: Runner) -> None:
+        with self._deleting_afterwards():
+            super()._save_checkpoint(runner)
+
+    def _save_best_checkpoint(self, runner: Runner, metrics: dict) -> None:
+        if self.save_best:
+            with self._deleting_afterwards():
+                super()._save_best_checkpoint(runner, metrics)
+
+    @contextmanager
+    def _deleting_afterwards(self) -> Iterator[None]:
+        doomed: list[str] = []
+        with patch.object(self.file_backend, 'remove', doomed.append):
+            yield
+        bests = [getattr(self, 'best_ckpt_path', None), *getattr(self, 'best_ckpt_path_dict', {}).values()]
+        for path in set(doomed) - {self.last_ckpt, *bests}:  # a name may have been written again
+            self.file_backend.remove(path)
+
+
+def latest_checkpoint(work_dir: str) -> str | None:
+    """What ``last_checkpoint`` names, in this folder first, which may be a copy; if a kill emptied it, the newest."""
+    if named := find_latest_checkpoint(work_dir):
+        for candidate in (str(Path(work_dir, Path(named).name)), named):
+            if '://' in candidate or Path(candidate).is_file():
+                return candidate
+    files = [file for file in Path(work_dir).glob('*.pth') if re.fullmatch(r'(epoch|iter)_\d+', file.stem)]
+    return str(max(files, key=lambda file: file.stat().st_mtime_ns)) if files else None
