@@ -10,7 +10,7 @@ except Exception as error:  # a broken stack fails with assertions and loader er
     ) from error
 
 from afplugins import datasets, engine, evaluation, models, ops
-from afplugins.deploy import accelerate
+from afplugins.deploy import Inferencer, accelerate
 from afplugins.paths import config_path
 
-__all__ = ['accelerate', 'config_path', 'datasets', 'engine', 'evaluation', 'models', 'ops']
+__all__ = ['Inferencer', 'accelerate', 'config_path', 'datasets', 'engine', 'evaluation', 'models', 'ops']

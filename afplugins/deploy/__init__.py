@@ -1,1 +1,2 @@
 from afplugins.deploy.acceleration import accelerate
+from afplugins.deploy.inferencer import Inferencer

@@ -1,7 +1,7 @@
 """Draw detections. mmdet's visualizer goes through matplotlib, which takes longer than a small model."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from functools import lru_cache
 
 import matplotlib
 import numpy as np
@@ -11,10 +11,12 @@ from PIL import Image, ImageDraw, ImageFont
 from torch import Tensor
 
 from afplugins import ops
+from afplugins.deploy.fonts import DEFAULT_FONT, legible
 
-FONT = Path(matplotlib.get_data_path(), 'fonts', 'ttf', 'DejaVuSans.ttf')
 POINT_COLORS = ('yellow', 'lime', 'cyan', 'magenta')  # top, left, bottom, right
 COLORS = [to_hex(color) for color in matplotlib.color_sequences['tab10']]
+
+_font = lru_cache(ImageFont.truetype)
 
 
 def draw_detections(image: np.ndarray, found: InstanceData, classes: Sequence[str]) -> np.ndarray:
@@ -32,7 +34,9 @@ def draw_detections(image: np.ndarray, found: InstanceData, classes: Sequence[st
             pen.polygon(ops.octagons(points).flatten().tolist(), outline='white', width=line)
             for point, side_color in zip(points.tolist(), POINT_COLORS):
                 pen.circle(point, 2 * line + 1, fill=side_color, outline='black')
-        caption, corner = f'{classes[label]} {found.scores[index]:.2f}', (x1, max(y1 - font.size - 2, 0))
+        name, font_file = legible(classes[label])
+        font = _font(font_file, font.size)
+        caption, corner = f'{name} {found.scores[index]:.2f}', (x1, max(y1 - font.size - 2, 0))
         pen.rectangle(pen.textbbox(corner, caption, font), fill=color)
         pen.text(corner, caption, fill='white', font=font)
     return np.asarray(picture)[..., ::-1]
@@ -52,4 +56,4 @@ def draw_windows(image: np.ndarray, windows: Tensor) -> np.ndarray:
 def _pen_for(picture: Image.Image) -> tuple[ImageDraw.ImageDraw, int, ImageFont.FreeTypeFont]:
     """A pen, with a line width and a font that suit the picture's size."""
     line = max(round(max(picture.size) / 400), 1)
-    return ImageDraw.Draw(picture), line, ImageFont.truetype(FONT, 6 * line + 4)
+    return ImageDraw.Draw(picture), line, _font(DEFAULT_FONT, 6 * line + 4)

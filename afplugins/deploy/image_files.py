@@ -1,42 +1,73 @@
-"""Find the images that a user names, and choose where each one's results go."""
+"""Find the images and videos that a user names, and choose where each one's results go."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from os.path import commonpath
 from pathlib import Path
 from typing import NamedTuple
 
-from mmdet.apis.det_inferencer import IMG_EXTENSIONS
+from afplugins.datasets.images import IMAGE_SUFFIXES
+from afplugins.deploy.video import VIDEO_SUFFIXES
+from afplugins.walking import walk_files
 
 
 class Job(NamedTuple):
-    image: Path
-    stem: Path  # keeps the image's own suffix, so that a.jpg and a.png do not meet
+    source: Path
+    stem: Path  # keeps the source's own suffix, so that a.jpg and a.png do not meet
+
+    @property
+    def is_video(self) -> bool:
+        return self.source.suffix.lower() in VIDEO_SUFFIXES
 
     def output(self, suffix: str) -> Path:
         return self.stem.with_name(self.stem.name + suffix)
 
 
-def plan_outputs(inputs: Sequence[Path], output_dir: Path) -> list[Job]:
-    """One job for each image. Results mirror the folders below the inputs' common parent."""
+def _absolute(path: Path) -> Path:
+    """A link to a file keeps its own name."""
+    return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+
+
+def find_files(path: Path, suffixes: Sequence[str]) -> list[Path]:
+    """A file itself, or all below a folder."""
+    if not (path := _absolute(path)).is_dir():
+        return [path]
+    return [file for file in _walk(path) if file.suffix.lower() in suffixes]
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    return walk_files(folder, lambda name: name.startswith('._'))  # macOS's companions of images
+
+
+def count_skipped(inputs: Sequence[Path], output_dir: Path) -> Counter[str]:
+    """The files in the folders that are neither images nor videos, by suffix."""
     output_dir = output_dir.resolve()
-    inputs = [path.resolve() if path.is_dir() else path.parent.resolve() / path.name for path in inputs]
-    images: dict[Path, None] = {}
-    for path in inputs:
-        if path == output_dir:
-            raise ValueError(f'{path} is an input. Write the results to another folder.')
-        if not path.is_dir():
-            images[path] = None
-            continue
-        found = (file for file in sorted(path.rglob('*')) if file.suffix.lower() in IMG_EXTENSIONS)
-        # An output folder within the input holds earlier results, not photographs.
-        nested = output_dir.is_relative_to(path)
-        images.update(
-            (file, None) for file in found if file.is_file() and not (nested and file.is_relative_to(output_dir))
-        )
-    if not images:
+    files = (file for path in inputs for file in _walk(path.resolve()) if not file.is_relative_to(output_dir))
+    suffixes = (file.suffix.lower() or 'without a suffix' for file in files)
+    return Counter(suffix for suffix in suffixes if suffix not in IMAGE_SUFFIXES + VIDEO_SUFFIXES)
+
+
+def relative_names(inputs: Sequence[Path], suffixes: Sequence[str]) -> dict[Path, Path]:
+    """Each file, with its path below the inputs' common parent."""
+    files = [file for path in inputs for file in find_files(path, suffixes)]
+    if inputs and not files:
         raise ValueError(f'Found no image in {", ".join(map(str, inputs))}')
-    parent = commonpath([path if path.is_dir() else path.parent for path in inputs])
-    jobs = [Job(image, output_dir / image.relative_to(parent)) for image in images]
-    if overwritten := images.keys() & {job.output('.jpg') for job in jobs}:
+    parent = inputs and commonpath([path if path.is_dir() else path.parent for path in map(_absolute, inputs)])
+    return {file: file.relative_to(str(parent)) for file in files}
+
+
+def plan_outputs(inputs: Sequence[Path], output_dir: Path) -> list[Job]:
+    """One job for each file. Results mirror the folders of the inputs."""
+    output_dir, inputs = output_dir.resolve(), list(map(_absolute, inputs))
+    if output_dir in inputs:
+        raise ValueError(f'{output_dir} is an input. Write the results to another folder.')
+    # An output folder within an input holds earlier results, not photographs.
+    nested, named = any(map(output_dir.is_relative_to, inputs)), set(inputs)
+    jobs = [
+        Job(file, output_dir / name)
+        for file, name in relative_names(inputs, IMAGE_SUFFIXES + VIDEO_SUFFIXES).items()
+        if file in named or not (nested and file.is_relative_to(output_dir))
+    ]
+    if overwritten := {job.source for job in jobs} & {job.output('.mp4' if job.is_video else '.jpg') for job in jobs}:
         raise ValueError(f'A result would overwrite the input {min(overwritten)}. Write the results to another folder.')
     return jobs

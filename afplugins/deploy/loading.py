@@ -16,8 +16,13 @@ def load_detector(config: Path, checkpoint: Path, device: str | None = None) -> 
     init_default_scope(cfg.get('default_scope', 'mmdet'))
     model = revert_sync_batchnorm(MODELS.build(cfg.model))
     saved = read_checkpoint(checkpoint)
+    weights = saved.get('state_dict', saved)
+    # mmdet's published files hold these beside the model. A stock config opens the base of a PSS model.
+    unused = ('data_preprocessor.', 'ema_', 'bbox_head.selector.')
+    for key in {key for key in weights if key.startswith(unused)} - model.state_dict().keys():
+        del weights[key]
     try:
-        model.load_state_dict(saved.get('state_dict', saved))
+        model.load_state_dict(weights)
     except RuntimeError as error:
         raise ValueError(f'{checkpoint} does not fit the model in {config}: {str(error)[:600]}') from error
 

@@ -1,1 +1,2 @@
 from afplugins.evaluation.coco_metric import CocoByNameMetric
+from afplugins.evaluation.duplicate_metric import DuplicateMetric

@@ -8,18 +8,12 @@ import mmcv
 import mmdet
 import pytest
 import torch
-from click.testing import CliRunner
 from mmdet.apis import DetInferencer
 from mmdet.registry import DATASETS
 from mmengine import Config
 
 from afplugins_cli import catalog, config_writer
-from afplugins_cli.main import main
-from tests.helpers import QUICK, quick_config
-
-
-def invoke(*arguments):
-    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+from tests.helpers import QUICK, invoke
 
 
 def mmdets_own(script, *arguments):
@@ -49,7 +43,7 @@ def test_new_writes_a_config_whose_data_loads(name, size, shapes, tmp_path):
     assert invoke('new', name, shapes, '-o', tmp_path / 'my.py', '--size', size).exit_code == 0
     cfg = Config.fromfile(tmp_path / 'my.py')
     assert cfg.model.bbox_head.num_classes == 3
-    assert cfg.test_evaluator.ann_file == str(shapes / 'annotations' / 'val.json')
+    assert (cfg.test_evaluator.data_root, cfg.test_evaluator.split) == (str(shapes), 'val')
     for loader, count in ((cfg.train_dataloader, 8), (cfg.test_dataloader, 4)):
         dataset = DATASETS.build(loader.dataset)
         assert len(dataset) == count
@@ -97,24 +91,6 @@ def test_new_chooses_midpoints_for_boxes_and_says_so(shapes, tmp_path, boxes_onl
     )
     assert ('octagons mean nothing' in invoke('new', 'extremenet', data, '-o', tmp_path / 'my.py').output) == boxes_only
     assert Config.fromfile(tmp_path / 'my.py').train_dataloader.dataset.side_midpoints == boxes_only
-
-
-@pytest.fixture(scope='module')
-def trained(shapes, tmp_path_factory):
-    """Gives a model's config and checkpoint after one epoch of `afplugins train`."""
-    folder = tmp_path_factory.mktemp('trained')
-
-    def train(name):
-        config = folder / name / f'{name}.py'
-        if not config.exists():
-            extra = "model['bbox_head']['prior_logit'] = -2.19" if 'pss' not in name else ''
-            with pytest.MonkeyPatch.context() as patch:
-                patch.setattr(sys, 'argv', ['afplugins'])
-                patch.setenv('LOCAL_RANK', '0')
-                assert invoke('train', quick_config(config.parent, name, shapes, extra=extra)).exit_code == 0
-        return config, config.parent / 'run' / 'epoch_1.pth'
-
-    return train
 
 
 @pytest.mark.parametrize(('name', 'flags'), [('pss-fcos', []), ('extremenet', ['--tta'])])
@@ -167,11 +143,13 @@ def test_predict_finds_every_image_names_the_bad_ones_and_skips_its_own_results(
     for name in good:
         shutil.copy(shapes / 'val' / '0001.jpg', tmp_path / name)
     (tmp_path / 'empty.jpg').touch()
+    (tmp_path / 'a.HEIC').touch()
+    (tmp_path / 'sub' / 'up').symlink_to(tmp_path)
     (tmp_path / 'text.png').write_text('no image')
     for _ in range(2):
         result = invoke('predict', *trained('pss-fcos'), tmp_path, '-o', tmp_path / 'out')
         assert result.exit_code == 1
-        assert all(text in result.output for text in ('4 of 6', 'empty.jpg', 'text.png'))
+        assert all(text in result.output for text in ('4 of 6', 'video: 1 .heic\n', 'empty.jpg', 'text.png'))
     assert set((tmp_path / 'out').rglob('*.json')) == {tmp_path / 'out' / f'{name}.json' for name in good}
     assert 'another folder' in invoke('predict', *trained('pss-fcos'), tmp_path, '-o', tmp_path).output
 

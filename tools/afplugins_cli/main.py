@@ -2,7 +2,19 @@ import warnings
 
 import click
 
-from afplugins_cli.commands import convert, demo, doctor, handover, listing, new, predict, setup
+from afplugins_cli.commands import (
+    analyze,
+    convert,
+    demo,
+    doctor,
+    export,
+    handover,
+    listing,
+    new,
+    predict,
+    retrofit,
+    setup,
+)
 
 COMMANDS = [
     setup.setup,
@@ -13,6 +25,9 @@ COMMANDS = [
     handover.train,
     handover.test,
     predict.predict,
+    analyze.analyze,
+    retrofit.retrofit,
+    export.export,
     convert.convert,
 ]
 

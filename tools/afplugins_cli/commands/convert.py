@@ -3,15 +3,16 @@ from pathlib import Path
 import click
 
 from afplugins_cli.guard import plain_errors
+from afplugins_cli.parameters import FILE, OUTPUT_FILE
 
 
 @click.command()
 @click.argument('format_name', metavar='FORMAT')
-@click.argument('file', type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option('-o', '--output', required=True, type=click.Path(dir_okay=False, path_type=Path), help='A new .pth file.')
+@click.argument('file', type=FILE)
+@click.option('-o', '--output', required=True, type=OUTPUT_FILE, help='A new .pth file.')
 @plain_errors()
 def convert(format_name: str, file: Path, output: Path) -> None:
-    """Turn an author's checkpoint into ours. FORMAT is extremenet, saccade, squeeze or triplet."""
+    """Turn an author's checkpoint into ours. FORMAT is extremenet, onenet, saccade, squeeze or triplet."""
     from afplugins.converters import convert_checkpoint
 
     converted = convert_checkpoint(format_name, file, output)

@@ -21,7 +21,7 @@ DECODINGS = {
 @click.option(
     '--data',
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help='A folder laid out as for `new`.  [default: synthetic shapes]',
+    help='A labelled folder, as for `new`.  [default: synthetic shapes]',
 )
 @click.option('-o', '--output', type=click.Path(path_type=Path), help='A new folder.  [default: work_dirs/demo-TIME]')
 @click.option('--epochs', type=click.IntRange(min=1), help='[default: by the size of the data]')
@@ -36,6 +36,7 @@ def demo(data: Path | None, output: Path | None, epochs: int | None) -> None:
     from afplugins.datasets.shapes import write_shapes
     from afplugins.deploy.image_files import plan_outputs
     from afplugins.deploy.predictor import Predictor
+    from afplugins.deploy.torch_detector import TorchDetector
 
     output = output or Path('work_dirs', time.strftime('demo-%Y%m%d-%H%M%S'))
     output.mkdir(parents=True)
@@ -45,6 +46,7 @@ def demo(data: Path | None, output: Path | None, epochs: int | None) -> None:
         write_shapes(data)
     folder = DataFolder.read(data)
     click.echo(f'Training on {source}.\n{folder.describe()}')
+    folder.require_trainable()
 
     config = output / 'pss-fcos.py'
     write_config(config, 'pss-fcos', 'small', folder, epochs)
@@ -57,8 +59,8 @@ def demo(data: Path | None, output: Path | None, epochs: int | None) -> None:
         head.test_cfg = {**cfg.model.test_cfg, **changes}
         scores[name] = runner.test().get('coco/bbox_mAP', 0)
 
-    jobs = plan_outputs([data / 'val'], output / 'pictures')[:NUM_PICTURES]
-    failures = Predictor(config, Path(find_latest_checkpoint(cfg.work_dir))).write_all(jobs, score_thr=0.3)
+    jobs = plan_outputs([picture.path for picture in folder.splits['val'][:NUM_PICTURES]], output / 'pictures')
+    failures = Predictor(TorchDetector.load(config, Path(find_latest_checkpoint(cfg.work_dir)))).write_all(jobs)
     click.echo(f'\nBox AP on {source}:')
     for name, score in scores.items():
         click.echo(f'  {name:24}{100 * score:5.1f}')
