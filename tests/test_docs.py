@@ -1,7 +1,10 @@
 """The docs' Python snippets run, and their links and the model index lead somewhere."""
 
 import re
+import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import cv2
@@ -10,16 +13,17 @@ import numpy as np
 import pytest
 import torch
 from mmdet.apis import inference_detector
-from mmdet.registry import MODELS
+from mmdet.registry import MODELS, RUNNERS
 
-from tests.helpers import batch, losses_of, objects, quick_config
+from afplugins.deploy.retrofit import adapter_for
+from tests.helpers import QUICK, batch, invoke, losses_of, objects, quick_config, small_model
 from tests.models.test_extremenet import diamond_image, perfect_model
 
 ROOT = Path(__file__).parents[1]
 
 
-def snippet(page):
-    return re.search(r'```python\n(.*?)```', (ROOT / page).read_text('utf-8'), re.DOTALL)[1]
+def snippet(page, language='python'):
+    return re.search(rf'```{language}\n(.*?)```', (ROOT / page).read_text('utf-8'), re.DOTALL)[1]
 
 
 def test_our_head_on_a_stock_backbone():
@@ -35,6 +39,51 @@ def test_prediction_in_python(shapes, tmp_path, monkeypatch):
     names = {}
     exec(snippet('docs/usage.md'), names)
     assert 0 < len(names['found']) <= 100
+
+
+def test_the_guide_from_folder_to_onnx_and_the_file_without_mmdet(shapes, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, 'argv', ['afplugins'])
+    monkeypatch.setenv('LOCAL_RANK', '0')
+    monkeypatch.setattr('afplugins_cli.commands.doctor.report_stack', lambda: None)
+    shutil.copytree(shapes, 'my_data')
+    shutil.copytree(shapes / 'val', 'photos')
+    checkpoint = None
+    for words in (shlex.split(line, comments=True) for line in snippet('docs/own-data.md', 'bash').splitlines()):
+        if words[0] != 'afplugins':
+            checkpoint = Path(words[1].rstrip(')')).read_text()
+            continue
+        assert invoke(*(checkpoint if word == '$checkpoint' else word for word in words[1:])).exit_code == 0
+        if words[1] == 'new':
+            Path('my.py').write_text(Path('my.py').read_text() + QUICK + "train_cfg['max_epochs'] = 6")
+    assert len(list(Path('results').glob('*.json'))) == 4
+
+    shutil.copy('photos/0001.jpg', 'photo.jpg')
+    program = snippet('docs/deployment.md')
+    assert len(program.splitlines()) <= 10
+    ending = "import sys; assert not {'torch', 'mmdet', 'mmcv'} & set(sys.modules); print(classes, boxes.shape)"
+    monkeypatch.setenv('ORT_DISABLE_TELEMETRY', '1')
+    result = subprocess.run([sys.executable, '-c', program + ending], capture_output=True, text=True, check=True)
+    assert "['triangle', 'rectangle', 'ellipse'] (1, 100, 4)" in result.stdout
+
+
+def test_our_data_sets_and_runner_in_a_stock_config(shapes, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(shapes, 'my_data')
+    runner = RUNNERS.build(dict(mmengine.Config.fromstring(snippet('docs/own-data.md'), '.py'), work_dir='run'))
+    assert len(runner.train_dataloader.dataset) == 8
+    assert runner.val_evaluator.dataset_meta['classes'] == ('ellipse', 'rectangle', 'triangle')
+
+
+def test_an_adapter_for_another_head():
+    exec(snippet('docs/retrofit.md'), {})
+    changes = {'model.bbox_head.type': adapter_for(MODELS.get('DDODHead')), 'model.bbox_head.center_radius': 1.5}
+    changes |= {'model.bbox_head.use_dcn': False, 'model.train_cfg.reg_assigner': dict(type='ATSSAssigner', topk=9)}
+    model = small_model(
+        'atss', **changes, **{'model.bbox_head.loss_iou': dict(type='CrossEntropyLoss', use_sigmoid=True)}
+    )
+    model.bbox_head.requires_grad_(False).selector.requires_grad_(True)
+    assert losses_of(model, batch([objects([8, 8, 56, 50])], 64, 64))['loss_pss'] > 0
 
 
 def test_the_prompted_segmenter_cuts_out_the_shape(tmp_path):

@@ -12,7 +12,7 @@ import torch
 from mmengine.logging import MMLogger
 from mmengine.registry import init_default_scope
 
-SUITES = ('inference', 'training', 'matching', 'extreme_decode', 'corners')
+SUITES = ('inference', 'nms_free', 'training', 'matching', 'extreme_decode', 'corners')
 TABLE = re.compile(r'(?<=<!-- timings -->\n).*?(?=<!-- /timings -->)', re.DOTALL)
 
 

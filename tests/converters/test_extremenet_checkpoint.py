@@ -21,7 +21,7 @@ model = dict(
 def tiny_file(tmp_path, monkeypatch):
     """The authors' names for a one-level hourglass of width 4, which the converter is made to expect."""
     config = tmp_path / 'tiny.py'
-    config.write_text(TINY.format(base=afplugins.config_path(FORMATS['extremenet'].configs[2])))
+    config.write_text(TINY.format(base=afplugins.config_path(FORMATS['extremenet']({}).config)))
     monkeypatch.setattr(checkpoint, 'config_path', lambda _: config)
     shapes = {}
 

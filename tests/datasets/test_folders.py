@@ -186,7 +186,7 @@ def test_a_difficult_voc_object_is_ignored(tmp_path):
             'line 2, is not a YOLO label: its coordinates look like',
         ),
         (ultralytics, 'labels/first/a.txt', '0 0,5 0,5 0,1 0,1', "'0,5'"),
-        (ultralytics, 'labels/first/gone.txt', YOLO, 'gone.jpg'),
+        (darknet, 'obj_train_data/gone.txt', YOLO, 'gone.jpg'),
         (ultralytics, 'other.yaml', 'names: [x, y]', 'name different classes'),
         (ultralytics, 'images/first/a.png', None, None),
         (voc_devkit, 'VOC2007/Annotations/a.xml', '<annotation>', 'a.xml is not a valid Pascal VOC file'),

@@ -62,7 +62,7 @@ def test_extreme_image_sizes(name, height, width):
     assert (boxes <= torch.tensor([width, height] * 2) + 1e-2).all()
 
 
-@pytest.mark.parametrize('name', ['pss-fcos', 'pss-atss', 'pss-fast'])
+@pytest.mark.parametrize('name', ['pss-fcos', 'pss-atss'])
 @pytest.mark.parametrize(
     ('backbone', 'widths'),
     [

@@ -10,9 +10,10 @@ from afplugins_cli import catalog
 from benchmarks.timing import DEVICE
 
 
-def build(name: str, size: str, num_classes: int = 80) -> BaseDetector:
+def build(name: str, size: str, num_classes: int = 80, changes: dict | None = None) -> BaseDetector:
     cfg = Config.fromfile(afplugins.config_path(getattr(catalog.MODELS[name], size)))
     cfg.merge_from_dict({'model.backbone.init_cfg': None, 'model.bbox_head.num_classes': num_classes})
+    cfg.merge_from_dict({f'model.{key}': value for key, value in (changes or {}).items()})
     model = MODELS.build(cfg.model)
     model.init_weights()
     model.cfg = cfg

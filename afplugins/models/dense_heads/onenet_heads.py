@@ -19,7 +19,7 @@ from afplugins.models.dense_heads.onenet_mixin import OneNetMixin
 class OneNetFCOSHead(OneNetMixin, AnchorFreeHead):
     """FCOS's towers without centerness. ``level_limits`` bind only the pre-defined location cost."""
 
-    CLASSIFIER = 'conv_cls'
+    CLASSIFIER, DISTANCES = 'conv_cls', 'conv_reg'
 
     def __init__(self, *args: Any, level_limits: Sequence[float] = (64, 128, 256, 512), **shared: Any) -> None:
         super().__init__(*args, **shared)
@@ -64,7 +64,7 @@ class OneNetRetinaHead(OneNetMixin, RetinaHead):
 class OneNetCenterHead(OneNetMixin, AnchorFreeHead):
     """One tower for classes and boxes, on one map. Distances are predicted in units of ``distance_unit`` pixels."""
 
-    CLASSIFIER = 'conv_cls'
+    CLASSIFIER, DISTANCES = 'conv_cls', 'conv_reg'
 
     def __init__(self, *args: Any, distance_unit: float = 1, **shared: Any) -> None:
         super().__init__(*args, **{'strides': (4,), 'stacked_convs': 1, **shared})

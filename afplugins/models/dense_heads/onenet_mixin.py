@@ -35,6 +35,7 @@ class OneNetMixin(NmsFreeMixin):
     """
 
     CLASSIFIER: str  # the layer's name
+    DISTANCES: str | None = None  # that of a layer whose outputs pass a ReLU
 
     def __init__(
         self,
@@ -46,8 +47,10 @@ class OneNetMixin(NmsFreeMixin):
         **stock_arguments: Any,
     ) -> None:
         xavier = dict(type='Xavier', distribution='uniform')
-        prior = dict(xavier, name=self.CLASSIFIER, bias=bias_init_with_prob(0.01))
-        stock_arguments.setdefault('init_cfg', dict(xavier, layer='Conv2d', override=prior))
+        overrides: list = [dict(xavier, name=self.CLASSIFIER, bias=bias_init_with_prob(0.01))]
+        if self.DISTANCES:  # a side that starts negative on an object never gets a gradient
+            overrides.append(dict(type='Normal', name=self.DISTANCES, std=0.01, bias=1))
+        stock_arguments.setdefault('init_cfg', dict(xavier, layer='Conv2d', override=overrides))
         super().__init__(
             *args,
             loss_cls=loss_cls or dict(type='FocalLoss', use_sigmoid=True, loss_weight=2.0),

@@ -1,0 +1,22 @@
+import io
+import time
+from contextlib import redirect_stdout
+
+from mmengine import Config
+
+from afplugins.evaluation.scoring import Detector, score
+
+
+def timed_score(cfg: Config, detect: Detector) -> tuple[dict[str, float], float]:
+    """The metrics in percent, and the mean milliseconds from a decoded image to its detections."""
+    times = []
+
+    def timed(images: list) -> list:
+        start = time.perf_counter()
+        results = detect(images)
+        times.append(1000 * (time.perf_counter() - start))
+        return results
+
+    with redirect_stdout(io.StringIO()):  # pycocotools narrates
+        metrics = score(cfg, timed)  # type: ignore[arg-type]
+    return {name.split('/')[-1]: 100 * value for name, value in metrics.items()}, sum(times[2:]) / len(times[2:])

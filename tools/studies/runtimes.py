@@ -1,0 +1,55 @@
+import shutil
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+import torch
+from mmengine import Config
+
+from afplugins.datasets.wrappers import image_paths
+from afplugins.deploy.loading import load_detector
+from afplugins.deploy.onnx_export import export_onnx
+from afplugins.deploy.quantization import quantize
+from afplugins.deploy.runtimes import ExportedDetector
+from afplugins.deploy.torch_detector import TorchDetector
+from afplugins.engine.precision import fastest_dtype, network_parts, run_network_in
+from afplugins.evaluation.scoring import Detector
+from afplugins_cli.parameters import FILE
+from studies.common import timed_score
+
+
+@click.command()
+@click.argument('config', type=FILE)
+@click.argument('checkpoint', type=FILE)
+@click.option('--compile', 'with_compile', is_flag=True, help='Also torch.compile; for images of one size.')
+def runtimes(config: Path, checkpoint: Path, with_compile: bool) -> None:
+    """AP and time of one NMS-free model under each runtime, on the CPU."""
+    model = load_detector(config, checkpoint, 'cpu')
+    _report('PyTorch, float32', model.cfg, TorchDetector(model))
+    _report('PyTorch, `accelerate`', model.cfg, TorchDetector.load(config, checkpoint, 'cpu'))
+    with TemporaryDirectory() as folder:
+        export_onnx(model, plain := Path(folder, 'plain.onnx'))
+        shutil.copy(plain, int8 := Path(folder, 'int8.onnx'))
+        quantize(int8, image_paths(model.cfg.train_dataloader.dataset))
+        for name, *arguments in (
+            ('ONNX Runtime, float32', plain, 'onnxruntime', 'auto'),
+            ('ONNX Runtime, int8', int8, 'onnxruntime', 'auto'),
+            ('OpenVINO, float32', plain, 'openvino', 'float32'),
+            ('OpenVINO, auto', plain, 'openvino', 'auto'),
+            ('OpenVINO, int8', int8, 'openvino', 'auto'),
+        ):
+            _report(name, model.cfg, ExportedDetector(*arguments))  # type: ignore[arg-type]
+    if with_compile:
+        torch._inductor.config.freezing = True
+        run_network_in(model, fastest_dtype(torch.device('cpu')))
+        for part in network_parts(model):
+            part.compile(dynamic=False)
+        start = time.perf_counter()
+        _report('`torch.compile`', model.cfg, TorchDetector(model))
+        click.echo(f'torch.compile and its scoring took {time.perf_counter() - start:.0f} s')
+
+
+def _report(name: str, cfg: Config, detect: Detector) -> None:
+    metrics, milliseconds = timed_score(cfg, detect)
+    click.echo(f'| {name} | {metrics["bbox_mAP"]:.1f} | {milliseconds:.1f} |')
