@@ -1,4 +1,5 @@
 import copy
+from importlib import import_module
 from typing import Literal
 
 import torch
@@ -13,11 +14,12 @@ from afplugins.options import one_of
 Precision = Literal['auto', 'float32', 'bfloat16', 'float16']
 
 
-def accelerate(model: BaseDetector, precision: Precision = 'auto') -> BaseDetector:
+def accelerate(model: BaseDetector, precision: Precision = 'auto', compile: bool = False) -> BaseDetector:
     """Return a faster copy of a detector, for inference on the device that it is on.
 
     The copy has its batch norms folded and runs channels-last. With 'auto' its network computes
     in bfloat16 where the hardware has it, and otherwise in float32. Decoding is always float32.
+    ``compile`` hands the network to ``torch.compile``, which works anew on each input size.
     """
     one_of('precision', precision, ('auto', 'float32', 'bfloat16', 'float16'))
     device = next(model.parameters()).device
@@ -26,6 +28,13 @@ def accelerate(model: BaseDetector, precision: Precision = 'auto') -> BaseDetect
     has_onednn = device.type == 'cpu' and torch.backends.mkldnn.is_available()
 
     model = copy.deepcopy(model).eval().requires_grad_(False)
+    if compile:
+        run_network_in(model, dtype)
+        # Freezing treats the weights as constants, so that the compiler folds and casts them once.
+        frozen = import_module('torch._inductor.config').patch(freezing=True)
+        for part in network_parts(model):
+            part.forward = torch.no_grad()(frozen(torch.compile(part.forward, dynamic=False)))
+        return model
     fold_norms(model)
     for part in network_parts(model):
         _cast_weights(part, dtype)

@@ -1,6 +1,7 @@
 """An NMS-free detector as one module, from image bytes to boxes."""
 
 import math
+from fractions import Fraction
 from typing import NamedTuple
 
 import torch
@@ -52,9 +53,12 @@ class Framing(NamedTuple):
             return size
         if not self.keep_ratio:
             return torch.tensor(self.scale)
-        exact = size.double()
-        zoom = (max(self.scale) / exact.max()).minimum(min(self.scale) / exact.min()).clamp(max=min(self.max_zoom, 1e6))
-        return (exact * zoom + 0.5).clamp(min=1).long()
+        # In whole numbers, which no runtime turns to bfloat16.
+        zooms: list = [(max(self.scale), size.max()), (min(self.scale), size.min())]
+        if self.max_zoom < math.inf:
+            zooms.append(Fraction(self.max_zoom).limit_denominator(1000).as_integer_ratio())
+        options = [(2 * size * above + below).div(2 * below, rounding_mode='trunc') for above, below in zooms]
+        return torch.stack(options).amin(dim=0).clamp(min=1)
 
     def padded(self, size: Tensor) -> Tensor:
         size = size.max().expand(2) if self.pad_to_square else size.maximum(torch.tensor(self.pad_size))

@@ -11,7 +11,7 @@ from torch.utils._pytree import tree_leaves
 
 import afplugins
 from afplugins.deploy.folding import fold_norms
-from tests.helpers import small_model
+from tests.helpers import batch, objects, small_model
 
 
 def with_trained_norms(model):
@@ -150,3 +150,13 @@ def test_accelerating_again_gives_a_working_copy():
 def test_an_unknown_precision_names_the_choices():
     with pytest.raises(ValueError, match='bfloat16'):
         afplugins.accelerate(small_model('fcos'), 'int8')
+
+
+@pytest.mark.slow
+def test_the_compiled_model_gives_the_same_scores():
+    model, data = small_model('pss-atss').eval(), batch([objects([])])
+    with torch.no_grad():
+        stock, compiled = (
+            m.test_step(data)[0].pred_instances.scores for m in (model, afplugins.accelerate(model, 'float32', True))
+        )
+    torch.testing.assert_close(compiled, stock, rtol=1e-3, atol=0)

@@ -137,6 +137,9 @@ def test_predict_takes_the_exported_file_under_both_runtimes(trained, shapes, tm
         first = json.loads((tmp_path / '0001.jpg.json').read_text())['detections'][0]
         best.append([first['label'], first['score'], *first['box']])
     assert best[1:] == [pytest.approx(best[0], abs=0.01)] * 2
+    quick = ExportedDetector(file, 'openvino').run(photo(480, 640)[None])  # in bfloat16, where the CPU has it
+    exact = ExportedDetector(file).run(photo(480, 640)[None])
+    assert torch.cdist(exact.boxes[:, :10], quick.boxes, p=torch.inf).amin(dim=-1).median() < 2
     file.write_bytes(file.read_bytes()[:5000])
     assert 'damaged' in invoke('predict', file, image, '-o', tmp_path).output
 

@@ -66,7 +66,7 @@ def latency(plot: Path, runs: tuple[tuple[str, str, Path, Path, float], ...]) ->
         axes.plot(sum(times[1]), ap, 'o', color=color, label=name + ' + NMS' * (name == 'fcos'))
         axes.set(title=data_name, xlabel='ms an image (hollow: stock; filled: accelerated)', ylabel='box AP')
         axes.set(xlim=(0, 1.3 * sum(times[0])), ylim=(ap - 3, ap + 2))
-        axes.legend(loc='lower right')
+        axes.legend(loc='upper left')
     figure.savefig(plot)
 
 

@@ -4,16 +4,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
-import torch
 from mmengine import Config
 
+from afplugins import accelerate
 from afplugins.datasets.wrappers import image_paths
 from afplugins.deploy.loading import load_detector
 from afplugins.deploy.onnx_export import export_onnx
 from afplugins.deploy.quantization import quantize
 from afplugins.deploy.runtimes import ExportedDetector
 from afplugins.deploy.torch_detector import TorchDetector
-from afplugins.engine.precision import fastest_dtype, network_parts, run_network_in
 from afplugins.evaluation.scoring import Detector
 from afplugins_cli.parameters import FILE
 from studies.common import timed_score
@@ -41,12 +40,8 @@ def runtimes(config: Path, checkpoint: Path, with_compile: bool) -> None:
         ):
             _report(name, model.cfg, ExportedDetector(*arguments))  # type: ignore[arg-type]
     if with_compile:
-        torch._inductor.config.freezing = True
-        run_network_in(model, fastest_dtype(torch.device('cpu')))
-        for part in network_parts(model):
-            part.compile(dynamic=False)
         start = time.perf_counter()
-        _report('`torch.compile`', model.cfg, TorchDetector(model))
+        _report('`torch.compile`', model.cfg, TorchDetector(accelerate(model, compile=True)))
         click.echo(f'torch.compile and its scoring took {time.perf_counter() - start:.0f} s')
 
 

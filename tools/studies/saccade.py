@@ -43,7 +43,10 @@ def k_max(config: Path, checkpoint: Path, plot: Path) -> None:
 def attention(config: Path, checkpoint: Path) -> None:
     """Score Saccade with its own attention and with the ground truth's, and count the objects visited."""
     detector = TorchDetector.load(config, checkpoint)
-    model, truths = detector.model, [sample.gt_instances.bboxes for _, sample in LabelledImages(detector.model.cfg)]
+    model, truths = (
+        detector.model,
+        [sample.gt_instances.bboxes.tensor for _, sample in LabelledImages(detector.model.cfg)],
+    )
     choose = model.next_locations
     for source in ('own', 'ground truth'):
         counts: Counter = Counter()
