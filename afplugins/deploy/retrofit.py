@@ -108,4 +108,4 @@ def _epochs(cfg: Config, num_images: int) -> int:
     """Half of the base's, within limits."""
     batch_size = cfg.get('auto_scale_lr', {}).get('base_batch_size', cfg.train_dataloader.batch_size)
     base = cfg.train_cfg.get('max_epochs') or cfg.train_cfg.max_iters * batch_size // num_images
-    return max(min(math.ceil(base / 2), max(MAX_EPOCHS, math.ceil(MIN_IMAGES_SEEN / num_images))), 1)
+    return max(min(base // 2, max(MAX_EPOCHS, math.ceil(MIN_IMAGES_SEEN / num_images))), 1)
