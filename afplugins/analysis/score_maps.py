@@ -3,8 +3,8 @@
 import numpy as np
 import torch
 from mmdet.models import CenterNetHead, CornerHead
-from torch import Tensor
 
+from afplugins import ops
 from afplugins.deploy.heatmap_sheet import draw_heatmap_sheet
 from afplugins.deploy.torch_detector import TorchDetector
 from afplugins.models import CornerNetSaccade, SelectorMixin
@@ -26,18 +26,12 @@ def draw_score_maps(detector: TorchDetector, image: np.ndarray) -> np.ndarray:
             [dict(top_left=outputs[0][-1][0].sigmoid(), bottom_right=outputs[1][-1][0].sigmoid())]
         )
 
-    scores = [level[0].sigmoid() for level in outputs[0]]
     # A third output with one channel is a centerness or an objectness.
     stock = outputs[:-1] if isinstance(head, SelectorMixin) else outputs
-    if len(stock) > 2 and stock[2][0].size(1) == 1:
-        scores = _times(scores, stock[2])
+    scores = ops.best_scores(stock[0], stock[2] if len(stock) > 2 and stock[2][0].size(1) == 1 else None)
     rows = dict(score=scores)
     if isinstance(head, SelectorMixin):
-        rows = dict(base=scores, selected=_times(scores, outputs[-1]))
+        rows = dict(base=scores, selected=[level * logits.sigmoid() for level, logits in zip(scores, outputs[-1])])
     return draw_heatmap_sheet(
-        [{f'{name}, level {index}': level for index, level in enumerate(levels)} for name, levels in rows.items()]
+        [{f'{name}, level {index}': level[0] for index, level in enumerate(levels)} for name, levels in rows.items()]
     )
-
-
-def _times(scores: list[Tensor], logits: list[Tensor]) -> list[Tensor]:
-    return [level * factor[0].sigmoid() for level, factor in zip(scores, logits)]

@@ -11,7 +11,6 @@ from types import ModuleType
 import numpy as np
 import torch
 from mmdet.structures import DetDataSample
-from mmengine.structures import InstanceData
 
 from afplugins.models import Detections
 from afplugins.options import one_of
@@ -68,7 +67,4 @@ class ExportedDetector:
 
     def __call__(self, images: Sequence[np.ndarray]) -> list[DetDataSample]:
         """BGR images of one size."""
-        return [
-            DetDataSample(pred_instances=InstanceData(bboxes=boxes, scores=scores, labels=labels)[scores > 0])
-            for boxes, scores, labels in zip(*self.run(np.stack(images)[..., ::-1]))
-        ]
+        return [DetDataSample(pred_instances=found) for found in self.run(np.stack(images)[..., ::-1]).to_instances()]

@@ -2,11 +2,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from mmdet.registry import OPTIM_WRAPPERS
-from mmengine.model import is_model_wrapper
 from mmengine.optim import OptimWrapper
 from torch import nn
 
 from afplugins.engine.precision import fastest_dtype, run_network_in
+from afplugins.engine.wrapped import bare_model
 
 
 @OPTIM_WRAPPERS.register_module()
@@ -18,7 +18,6 @@ class MixedPrecisionOptimWrapper(OptimWrapper):
 
     @contextmanager
     def optim_context(self, model: nn.Module) -> Iterator[None]:
-        detector = model.get_submodule('module') if is_model_wrapper(model) else model
         dtype = fastest_dtype(next(model.parameters()).device)
-        with super().optim_context(model), run_network_in(detector, dtype):
+        with super().optim_context(model), run_network_in(bare_model(model), dtype):
             yield

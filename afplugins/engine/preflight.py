@@ -1,14 +1,16 @@
 """Check a config against its data."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from mmengine.dataset import BaseDataset
 
 from afplugins.datasets.report import DataReport, check_data
+from afplugins.datasets.wrappers import unwrap
 
 
-def preflight(model_cfg: dict, datasets: Sequence[BaseDataset]) -> DataReport:
+def preflight(model_cfg: dict, wrapped: Iterable[object]) -> DataReport:
     """Raise for what is wrong with the classes, and report on the files."""
+    datasets = [inner for dataset in wrapped for inner in unwrap(dataset)]
     require_same_classes(model_cfg, datasets)
     return check_data(datasets)
 

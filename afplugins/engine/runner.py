@@ -14,11 +14,11 @@ from mmengine.registry import RUNNERS
 from mmengine.runner import Runner
 from torch import nn
 
-from afplugins.datasets.wrappers import unwrap
 from afplugins.engine import weight_fit
 from afplugins.engine.checkpoint_hook import latest_checkpoint
 from afplugins.engine.preflight import preflight
 from afplugins.engine.safe_loading import only_weights
+from afplugins.engine.wrapped import bare_model
 
 
 # In mmdet's parent registry, because its train.py looks only there.
@@ -44,10 +44,7 @@ class SafeRunner(Runner):
 
     @property
     def detector(self) -> nn.Module:
-        model = self.model
-        while is_model_wrapper(model):
-            model = model.module
-        return model
+        return bare_model(self.model)
 
     def setup_env(self, env_cfg: dict) -> None:
         if self.launcher == 'pytorch' and get_device() == 'cpu' and not is_distributed():
@@ -89,7 +86,7 @@ class SafeRunner(Runner):
     def _check_data(self, *loaders: Any) -> None:
         self._classes = loaders[0].dataset.metainfo.get('classes') or ()
         if self.cfg.get('check_data', True):
-            report = preflight(self.cfg.get('model'), [inner for loader in loaders for inner in unwrap(loader.dataset)])
+            report = preflight(self.cfg.get('model'), [loader.dataset for loader in loaders])
             if report.faults:
                 raise ValueError(str(report))
             self.logger.info(report)

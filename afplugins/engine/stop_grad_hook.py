@@ -2,11 +2,11 @@ from typing import Literal
 
 from mmdet.registry import HOOKS
 from mmengine.hooks import Hook
-from mmengine.model import is_model_wrapper
 from mmengine.runner import EpochBasedTrainLoop, Runner
 from torch import nn
 from torch.nn.parallel import DistributedDataParallel
 
+from afplugins.engine.wrapped import bare_model
 from afplugins.options import one_of
 
 
@@ -40,7 +40,7 @@ class StopGradHook(Hook):
         self.never_trains_base = regime == 'two_step' and begin == 0  # so SafeRunner needs all its weights
 
     def before_train(self, runner: Runner) -> None:
-        detector = runner.model.module if is_model_wrapper(runner.model) else runner.model
+        detector = bare_model(runner.model)
         if not hasattr(getattr(detector, 'bbox_head', None), 'selector'):
             raise TypeError('StopGradHook needs a head with a selector, such as PSSHead.')
         self.head = detector.bbox_head

@@ -7,11 +7,11 @@ import torch
 from mmdet.registry import HOOKS
 from mmdet.utils import reduce_mean
 from mmengine.hooks import Hook
-from mmengine.model import is_model_wrapper
 from mmengine.runner import Runner
 from torch import nn
 
 from afplugins.datasets.wrappers import inner_datasets, with_inner
+from afplugins.engine.wrapped import bare_model
 
 SOURCE_KEYS = ('data_root', 'ann_file', 'data_prefix', 'split', 'indices')
 
@@ -37,7 +37,7 @@ class ValLossHook(Hook):
     def after_val_epoch(self, runner: Runner, metrics: dict | None = None) -> None:
         if not hasattr(self, 'loader') or metrics is None:
             return
-        model = runner.model.module if is_model_wrapper(runner.model) else runner.model
+        model = bare_model(runner.model)
         model.train()  # some heads give other outputs in eval mode
         for layer in model.modules():
             if isinstance(layer, nn.modules.batchnorm._BatchNorm | nn.modules.dropout._DropoutNd):

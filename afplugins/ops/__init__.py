@@ -21,7 +21,7 @@ from afplugins.ops.matching import argmin_match, optimal_match, owners_below, re
 from afplugins.ops.patches import cut_patches
 from afplugins.ops.peaks import read_at, refine, top_peaks
 from afplugins.ops.pooling import directional_max
-from afplugins.ops.pyramid import dominance_cues, flatten_levels, peak_cues
+from afplugins.ops.pyramid import best_scores, dominance_cues, flatten_levels, peak_cues
 from afplugins.ops.ranking import at_most, rank_loss, rows_at, top_detections
 from afplugins.ops.regions import box_centers, inside_boxes, near_centers
 from afplugins.ops.saccades import attention_locations, attention_targets, box_locations, suppress_locations

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from afplugins.ops.pyramid import join_levels
+
 
 class Patches(NamedTuple):
     """N = B × K squares of side S, image by image."""
@@ -16,14 +18,14 @@ class Patches(NamedTuple):
 
 
 def cut_patches(maps: Sequence[Tensor], locations: Tensor, radius: int) -> Patches:
-    """``locations`` (B, K) index the levels as ``flatten_levels`` joins them."""
+    """``locations`` (B, K) index the levels as ``join_levels`` orders them."""
     geometry = torch.cat([_geometry(level, index) for index, level in enumerate(maps)])
     level, y, x, height, width = geometry[locations.flatten()][..., None, None].unbind(dim=1)  # each (N, 1, 1)
     step_x = torch.arange(-radius, radius + 1, device=locations.device)
     step_y = step_x[:, None]
     inside = (y + step_y >= 0) & (y + step_y < height) & (x + step_x >= 0) & (x + step_x < width)  # (N, S, S)
 
-    table = torch.cat([level.permute(0, 2, 3, 1).flatten(1, 2) for level in maps], dim=1)  # (B, P, C)
+    table = join_levels(maps)  # (B, P, C)
     centers = locations + table.size(1) * torch.arange(table.size(0), device=locations.device)[:, None]
     rows = centers.view(-1, 1, 1) + (step_y * width + step_x) * inside
     weights = inside[..., None].to(table.dtype)

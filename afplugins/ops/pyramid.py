@@ -7,9 +7,21 @@ import torch.nn.functional as F
 from torch import Tensor
 
 
+def join_levels(maps: Sequence[Tensor]) -> Tensor:
+    """The levels as (B, P, C), in the order of mmdet's priors."""
+    return torch.cat([level.permute(0, 2, 3, 1).flatten(1, 2) for level in maps], dim=1)
+
+
 def flatten_levels(maps: Sequence[Tensor]) -> Tensor:
-    """Join the levels into (B, P, C) float32, in the order of mmdet's priors."""
-    return torch.cat([level.permute(0, 2, 3, 1).flatten(1, 2) for level in maps], dim=1).float()
+    """``join_levels`` in float32, as losses and decoding need."""
+    return join_levels(maps).float()
+
+
+@torch.no_grad()
+def best_scores(class_logits: Sequence[Tensor], factor_logits: Sequence[Tensor] | None) -> list[Tensor]:
+    """(B, 1, H, W): each location's best class score, times its centerness or objectness if it has one."""
+    scores = [classes.amax(dim=1, keepdim=True).float().sigmoid() for classes in class_logits]
+    return scores if factor_logits is None else [best * f.float().sigmoid() for best, f in zip(scores, factor_logits)]
 
 
 def peak_cues(scores: Sequence[Tensor], sharpness: float = 8) -> list[Tensor]:

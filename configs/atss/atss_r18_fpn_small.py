@@ -1,13 +1,9 @@
-_base_ = ['../_base_/r18_fpn.py', '../_base_/small.py']
+_base_ = '../_base_/small_dense.py'
 
 model = dict(
     type='ATSS',
     bbox_head=dict(
         type='ATSSHead',
-        num_classes=80,
-        in_channels=96,
-        feat_channels=96,
-        stacked_convs=2,
         norm_cfg=dict(type='GN', num_groups=3),  # 32 channels a group, as CPUs vectorise
         anchor_generator=dict(
             type='AnchorGenerator',

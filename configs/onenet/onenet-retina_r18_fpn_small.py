@@ -1,13 +1,9 @@
-_base_ = ['../_base_/r18_fpn.py', '../_base_/small.py']
+_base_ = '../_base_/small_dense.py'
 
 model = dict(
     type='SingleStageDetector',
     bbox_head=dict(
         type='OneNetRetinaHead',
-        num_classes=80,
-        in_channels=96,
-        feat_channels=96,
-        stacked_convs=2,
         anchor_generator=dict(
             type='AnchorGenerator',
             octave_base_scale=4,

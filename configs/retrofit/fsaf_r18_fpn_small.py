@@ -1,13 +1,9 @@
-_base_ = ['../_base_/r18_fpn.py', '../_base_/small.py']
+_base_ = '../_base_/small_dense.py'
 
 model = dict(
     type='FSAF',
     bbox_head=dict(
         type='FSAFHead',
-        num_classes=80,
-        in_channels=96,
-        feat_channels=96,
-        stacked_convs=2,
         reg_decoded_bbox=True,
         anchor_generator=dict(type='AnchorGenerator', ratios=[1.0], scales=[1], strides=[8, 16, 32, 64, 128]),
         bbox_coder=dict(type='TBLRBBoxCoder', normalizer=4.0),

@@ -1,14 +1,10 @@
-_base_ = ['../_base_/r18_fpn.py', '../_base_/small.py']
+_base_ = '../_base_/small_dense.py'
 
 refine_assigner = dict(type='MaxIoUAssigner', pos_iou_thr=0.5, neg_iou_thr=0.4, min_pos_iou=0)
 model = dict(
     type='RepPointsDetector',
     bbox_head=dict(
         type='RepPointsHead',
-        num_classes=80,
-        in_channels=96,
-        feat_channels=96,
-        stacked_convs=2,
         point_feat_channels=96,
         norm_cfg=dict(type='GN', num_groups=3),
         loss_bbox_init=dict(type='SmoothL1Loss', beta=0.11, loss_weight=0.5),

@@ -1,14 +1,10 @@
-_base_ = ['../_base_/r18_fpn.py', '../_base_/small.py']
+_base_ = '../_base_/small_dense.py'
 
 model = dict(
     type='RTMDet',
     neck=dict(num_outs=3),
     bbox_head=dict(
         type='RTMDetSepBNHead',
-        num_classes=80,
-        in_channels=96,
-        feat_channels=96,
-        stacked_convs=2,
         norm_cfg=dict(type='BN'),
         act_cfg=dict(type='SiLU'),
         exp_on_reg=True,

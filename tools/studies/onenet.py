@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 from matplotlib.figure import Figure
 
+from afplugins.analysis import WITH, WITHOUT
 from afplugins.analysis.report import GAP_BINS
 from afplugins_cli.parameters import OUTPUT_FILE
 
@@ -19,7 +20,7 @@ def score_gaps(plot: Path, folders: tuple[Path, ...]) -> None:
         upper.stairs(summary['score_gap_counts'], GAP_BINS, fill=True)
         upper.set(xlabel='score gap', ylabel='objects')
         upper.set_title(folder.name, fontsize='medium')
-        names = ('without NMS', 'with NMS')
+        names = (WITHOUT, WITH)
         bars = lower.bar(names, [100 * summary[name]['coco/bbox_mAP'] for name in names], color=['C0', 'C7'])
         lower.bar_label(bars, fmt='%.1f', label_type='center', color='white')
         lower.set(ylabel='box AP')

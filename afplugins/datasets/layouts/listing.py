@@ -4,7 +4,8 @@ import json
 import re
 import unicodedata
 from collections import defaultdict
-from functools import cache
+from collections.abc import Callable, Hashable
+from functools import cache, cached_property
 from itertools import takewhile
 from pathlib import Path, PurePath, PurePosixPath
 from typing import NamedTuple
@@ -70,12 +71,25 @@ class Listing:
         for file in walk_files(root, lambda name: name.startswith('.') or name in SKIPPED_FOLDERS):
             self._by_suffix[file.suffix.lower()].append(file)
         self.images = self.files(*IMAGE_SUFFIXES)
-        self._by_stem: dict[str, list[Path]] = defaultdict(list)
-        self._by_folder: dict[tuple[str, str], list[Path]] = defaultdict(list)
+
+    # Built on first use: most listings only show that the folder has not changed since the last.
+    @cached_property
+    def _by_stem(self) -> dict[Hashable, list[Path]]:
+        return self._images_by(lambda image: _key(image.stem))
+
+    @cached_property
+    def _by_folder(self) -> dict[Hashable, list[Path]]:
+        return self._images_by(lambda image: (own_folder(image), _key(image.stem)))
+
+    @cached_property
+    def _splits_with_images(self) -> set[str | None]:
+        return set(map(self.split_of, self.images))
+
+    def _images_by(self, key: Callable[[Path], Hashable]) -> dict[Hashable, list[Path]]:
+        groups = defaultdict(list)
         for image in self.images:
-            self._by_stem[_key(image.stem)].append(image)
-            self._by_folder[own_folder(image), _key(image.stem)].append(image)
-        self._splits_with_images = set(map(self.split_of, self.images))
+            groups[key(image)].append(image)
+        return groups
 
     def files(self, *suffixes: str) -> list[Path]:
         return [file for suffix in suffixes for file in self._by_suffix.get(suffix, ())]

@@ -6,8 +6,10 @@ from afplugins.datasets.layouts.listing import Labels, Listing, Picture
 
 
 def read_voc_folder(listing: Listing) -> Labels | None:
+    if not (files := listing.files('.xml')):
+        return None
     listed, pictures = listing.listed_splits(), []
-    for file in listing.files('.xml'):
+    for file in files:
         try:
             root = ElementTree.parse(file).getroot()
             if root.tag != 'annotation':

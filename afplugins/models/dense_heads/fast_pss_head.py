@@ -123,9 +123,7 @@ class FastPSSHead(PSSHead):
         self, class_logits: Levels, box_outputs: Levels, centerness: Levels, guesses: Levels, *rest: Any, **named: Any
     ) -> dict[str, Tensor]:
         """PSS's losses, and the scout's cross-entropy against the towers' best score."""
-        with torch.no_grad():
-            best = ops.flatten_levels(class_logits).amax(dim=-1, keepdim=True).sigmoid()
-            best *= ops.flatten_levels(centerness).sigmoid()
+        best = ops.flatten_levels(ops.best_scores(class_logits, centerness))
         scout = F.binary_cross_entropy_with_logits(ops.flatten_levels(guesses), best, reduction='sum')
         losses = super().loss_by_feat(class_logits, box_outputs, centerness, *rest, **named)
         return dict(losses, loss_scout=self.scout_weight * scout / best.sum().clamp(min=1))

@@ -6,6 +6,7 @@ import torch
 from mmdet.models.dense_heads.base_dense_head import BaseDenseHead
 from mmdet.structures import SampleList
 from mmdet.utils import InstanceList, OptConfigType
+from mmengine.structures import InstanceData
 from torch import Tensor
 
 from afplugins import ops
@@ -20,6 +21,13 @@ class Grid(NamedTuple):
     priors: Tensor  # (P, 2) points or (P, 4) anchors
     points: Tensor  # (P, 2)
     strides: Tensor  # (P,)
+
+    def predictions(self, logits: Tensor, boxes: Tensor) -> InstanceList:
+        """(B, P, C) logits and (B, P, 4) boxes as an assigner takes them, without gradients."""
+        return [
+            InstanceData(scores=image_logits, bboxes=image_boxes, priors=self.priors)
+            for image_logits, image_boxes in zip(logits.detach(), boxes.detach())
+        ]
 
 
 class NmsFreeMixin(BaseDenseHead):

@@ -9,7 +9,6 @@ import torch
 from mmdet.registry import MODELS, TASK_UTILS
 from mmdet.utils import InstanceList, OptConfigType, OptInstanceList, reduce_mean
 from mmengine.model import bias_init_with_prob
-from mmengine.structures import InstanceData
 from torch import Tensor
 
 from afplugins import ops
@@ -79,10 +78,7 @@ class OneNetMixin(NmsFreeMixin):
         self, found: Candidates, grid: Grid, batch_gt_instances: InstanceList, batch_img_metas: list[dict]
     ) -> Tensor:
         """(B, P): the object that each location is to detect, or -1."""
-        predictions = [
-            InstanceData(scores=logits, bboxes=boxes, priors=grid.priors)
-            for logits, boxes in zip(found.logits.detach(), found.boxes.detach())
-        ]
+        predictions = grid.predictions(found.logits, found.boxes)
         allowed = self.allowed_locations(grid, PaddedObjects.from_instances(batch_gt_instances).boxes)
         return self.one_to_one.assign_owners(predictions, batch_gt_instances, batch_img_metas, allowed)
 

@@ -149,10 +149,7 @@ class SelectorMixin(NmsFreeMixin):
         ops.require_no_nan(scores, boxes)
 
         grid, objects = self.grid(outputs[-1]), PaddedObjects.from_instances(batch_gt_instances)
-        predictions = [
-            InstanceData(scores=image_logits, bboxes=image_boxes, priors=grid.priors)
-            for image_logits, image_boxes in zip(scores.detach().logit(), boxes.detach())
-        ]
+        predictions = grid.predictions(scores.detach().logit(), boxes)
         if self.center_radius is None:
             sizes = [level.shape[-2:] for level in outputs[-1]]
             allowed = self._stock_positives(sizes, batch_gt_instances, batch_img_metas)

@@ -73,7 +73,7 @@ class ScoreAwareSelector(ConvSelector):
     def forward(
         self, features: Sequence[Tensor], class_logits: Sequence[Tensor], factor_logits: Sequence[Tensor] | None
     ) -> list[Tensor]:
-        cues = ops.peak_cues(_best_scores(class_logits, factor_logits))
+        cues = ops.peak_cues(ops.best_scores(class_logits, factor_logits))
         inputs = [
             # cat keeps a channels-last layout only if every part has it.
             torch.cat([level, (self.cue_gain * cue).to(level.dtype, memory_format=torch.channels_last)], dim=1)
@@ -98,12 +98,6 @@ class PeakSelector(ConvSelector):
     def forward(
         self, features: Sequence[Tensor], class_logits: Sequence[Tensor], factor_logits: Sequence[Tensor] | None
     ) -> list[Tensor]:
-        cues = ops.dominance_cues(_best_scores(class_logits, factor_logits))
+        cues = ops.dominance_cues(ops.best_scores(class_logits, factor_logits))
         inputs = [(self.cue_gain * level).contiguous(memory_format=torch.channels_last) for level in cues]
         return super().forward(inputs, class_logits, factor_logits)
-
-
-@torch.no_grad()
-def _best_scores(class_logits: Sequence[Tensor], factor_logits: Sequence[Tensor] | None) -> list[Tensor]:
-    scores = [classes.amax(dim=1, keepdim=True).float().sigmoid() for classes in class_logits]
-    return scores if factor_logits is None else [best * f.float().sigmoid() for best, f in zip(scores, factor_logits)]

@@ -35,6 +35,12 @@ class Detections(NamedTuple):
     scores: Tensor  # (B, K)
     labels: Tensor  # (B, K)
 
+    def to_instances(self) -> list[InstanceData]:
+        """Each image's rows, less those that were cut."""
+        return [
+            InstanceData(bboxes=boxes, scores=scores, labels=labels)[scores > 0] for boxes, scores, labels in zip(*self)
+        ]
+
 
 def best_detections(found: Candidates, sizes: Tensor, zooms: Tensor | float, test_cfg: dict) -> Detections:
     """Keep the best (location, class) pairs, in fixed shapes and with no wait for the device.
@@ -63,8 +69,5 @@ def decode_without_nms(
     cfg = {**DEFAULTS, **test_cfg}
     sizes = per_image([meta['img_shape'][1::-1] for meta in img_metas])
     zooms = per_image([meta['scale_factor'] for meta in img_metas]) if rescale else 1.0
-    results = [
-        InstanceData(bboxes=boxes, scores=scores, labels=labels)[scores > 0]
-        for boxes, scores, labels in zip(*best_detections(Candidates(logits, factors, boxes), sizes, zooms, cfg))
-    ]
+    results = best_detections(Candidates(logits, factors, boxes), sizes, zooms, cfg).to_instances()
     return [suppress(result, cfg['nms'], cfg['max_per_img']) for result in results] if cfg['with_nms'] else results

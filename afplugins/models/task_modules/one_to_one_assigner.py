@@ -8,11 +8,10 @@ from mmdet.registry import TASK_UTILS
 from mmdet.utils import OptMultiConfig
 from mmengine.structures import InstanceData
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 from afplugins import ops
 from afplugins.models.task_modules.match_costs import Pairs, QualityCost, batched_form
-from afplugins.models.task_modules.padded_objects import PaddedObjects
+from afplugins.models.task_modules.padded_objects import PaddedObjects, real_objects
 from afplugins.options import one_of
 
 CPU_CHUNK = 2**19  # pairs costed at once, so that the temporaries stay in cache
@@ -109,9 +108,7 @@ class OneToOneAssigner(HungarianAssigner):
     ) -> Tensor:
         """(B, G, P), infinite for padding and where an object may not go."""
         cost = self._cost(preds, gts, img_metas)
-        allowed = pad_sequence([torch.ones_like(gt.labels, dtype=torch.bool) for gt in gts], batch_first=True)[
-            ..., None
-        ]
+        allowed = real_objects(gts)[..., None]
         if candidates is not None:
             if self.fallback_radius is not None:
                 objects = PaddedObjects.from_instances(gts)

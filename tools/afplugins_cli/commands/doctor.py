@@ -21,7 +21,6 @@ def report_config(config: Path, output: Path) -> None:
     from mmengine import Config
     from mmengine.registry import init_default_scope
 
-    from afplugins.datasets.wrappers import unwrap
     from afplugins.deploy.samples import draw_samples
     from afplugins.engine.preflight import preflight
 
@@ -30,7 +29,7 @@ def report_config(config: Path, output: Path) -> None:
     datasets = [
         DATASETS.build(loader.dataset) for loader in (cfg.train_dataloader, cfg.get('val_dataloader')) if loader
     ]
-    report = preflight(cfg.model, [inner for dataset in datasets for inner in unwrap(dataset)])
+    report = preflight(cfg.model, datasets)
     if report.faults:
         raise click.ClickException(str(report))
     click.echo(report)

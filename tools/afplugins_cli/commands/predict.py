@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from afplugins_cli.guard import plain_errors
-from afplugins_cli.parameters import FILE, OUTPUT_FOLDER, device_option
+from afplugins_cli.parameters import FILE, OUTPUT_FOLDER, PRECISION, device_option
 
 
 @click.command()
@@ -13,7 +13,7 @@ from afplugins_cli.parameters import FILE, OUTPUT_FOLDER, device_option
 @click.option('-o', '--output', required=True, type=OUTPUT_FOLDER, help='A folder.')
 @click.option('--score-thr', type=click.FloatRange(0, 1), default=0.3, show_default=True)
 @click.option('--batch-size', type=click.IntRange(min=1), default=4, show_default=True)
-@click.option('--precision', type=click.Choice(['auto', 'float32', 'bfloat16', 'float16']), default='auto')
+@click.option('--precision', type=PRECISION, default='auto')
 @device_option
 @click.option('--runtime', type=click.Choice(['onnxruntime', 'openvino']), help='For ONNX.  [default: onnxruntime]')
 @click.option(
