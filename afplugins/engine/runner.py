@@ -66,6 +66,13 @@ class SafeRunner(Runner):
             del hooks['curves']
         super().register_default_hooks(hooks)
 
+    def call_hook(self, fn_name: str, **kwargs: Any) -> None:
+        super().call_hook(fn_name, **kwargs)
+        if fn_name == 'after_run' and is_distributed() and torch.distributed.get_backend() == 'gloo':
+            # A process aborts if it exits while gloo's threads are still finishing its last collective.
+            # Unlike `barrier`, this wait gives them no further one.
+            torch.distributed.monitored_barrier()
+
     def train(self) -> nn.Module:
         if self._train_loop is not None:
             self._check_data(self.train_dataloader, *([self.val_dataloader] if self._val_loop else []))
