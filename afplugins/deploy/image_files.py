@@ -68,6 +68,8 @@ def plan_outputs(inputs: Sequence[Path], output_dir: Path) -> list[Job]:
         for file, name in relative_names(inputs, IMAGE_SUFFIXES + VIDEO_SUFFIXES).items()
         if file in named or not (nested and file.is_relative_to(output_dir))
     ]
+    if not jobs:
+        raise ValueError(f'Found no image in {", ".join(map(str, inputs))}, earlier results aside')
     if overwritten := {job.source for job in jobs} & {job.output('.mp4' if job.is_video else '.jpg') for job in jobs}:
         raise ValueError(f'A result would overwrite the input {min(overwritten)}. Write the results to another folder.')
     return jobs

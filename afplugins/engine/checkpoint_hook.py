@@ -5,13 +5,29 @@ from pathlib import Path
 from unittest.mock import patch
 
 from mmdet.registry import HOOKS
+from mmengine.dist import is_main_process
 from mmengine.hooks import CheckpointHook
 from mmengine.runner import Runner, find_latest_checkpoint
 
 
 @HOOKS.register_module()
 class SafeCheckpointHook(CheckpointHook):
-    """Delete an old checkpoint only once its successor is whole; the stock hook deletes first."""
+    """Delete an old checkpoint only once its successor is whole, and never delete or overwrite another run's."""
+
+    def before_train(self, runner: Runner) -> None:
+        super().before_train(runner)
+        if runner.iter == 0 and is_main_process():
+            self._set_aside_earlier_run(runner)
+
+    def _set_aside_earlier_run(self, runner: Runner) -> None:
+        patterns = [self.filename_tmpl.format('*'), 'best_*.pth']
+        if files := {file for pattern in patterns for file in Path(self.out_dir).glob(pattern)}:
+            folder = Path(self.out_dir, f'before_{runner.timestamp}')
+            folder.mkdir()
+            Path(runner.work_dir, 'last_checkpoint').unlink(missing_ok=True)
+            for file in files:
+                file.rename(folder / file.name)
+            runner.logger.warning(f'Moved the checkpoints of an earlier run to {folder}')
 
     def _save_checkpoint(self, runner: Runner) -> None:
         with self._deleting_afterwards():
@@ -29,7 +45,8 @@ class SafeCheckpointHook(CheckpointHook):
             yield
         bests = [getattr(self, 'best_ckpt_path', None), *getattr(self, 'best_ckpt_path_dict', {}).values()]
         for path in set(doomed) - {self.last_ckpt, *bests}:  # a name may have been written again
-            self.file_backend.remove(path)
+            if Path(path).parent == Path(self.out_dir):  # a copied run remembers the original's files
+                self.file_backend.remove(path)
 
 
 def latest_checkpoint(work_dir: str) -> str | None:

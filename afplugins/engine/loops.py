@@ -11,8 +11,8 @@ class QuickResumeLoop(IterBasedTrainLoop):
     """On resuming, skip the indices of past batches; the stock loop loads and augments them all again."""
 
     def run(self) -> nn.Module:
-        sampler, batch_size = self.dataloader.sampler, self.dataloader.batch_size
-        if self.iter > 0 and isinstance(sampler, InfiniteSampler) and batch_size:
-            sampler.indices = islice(sampler._indices_of_rank(), self.iter * batch_size, None)
+        batches = self.dataloader.batch_sampler
+        if self.iter > 0 and isinstance(sampler := getattr(batches, 'sampler', None), InfiniteSampler):
+            sampler.indices = islice(sampler._indices_of_rank(), self.iter * batches.batch_size, None)
             self.dataloader_iterator = chain(repeat(None, self.iter), self.dataloader)
         return super().run()

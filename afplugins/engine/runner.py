@@ -18,6 +18,7 @@ from afplugins.engine import weight_fit
 from afplugins.engine.checkpoint_hook import latest_checkpoint
 from afplugins.engine.preflight import preflight
 from afplugins.engine.safe_loading import only_weights
+from afplugins.engine.schedule import keeping_the_configs_schedule
 from afplugins.engine.wrapped import bare_model
 
 
@@ -59,12 +60,12 @@ class SafeRunner(Runner):
         return super().wrap_model(model_wrapper_cfg, model)
 
     def register_default_hooks(self, hooks: dict | None = None) -> None:
-        hooks = {'curves': dict(type='mmdet.CurvesHook'), 'checkpoint': dict(type='CheckpointHook'), **(hooks or {})}
+        ours = dict(curves=dict(type='mmdet.CurvesHook'), divergence=dict(type='mmdet.DivergenceHook'))
+        hooks = {**ours, 'checkpoint': dict(type='CheckpointHook'), **(hooks or {})}
         if isinstance(hooks['checkpoint'], dict) and hooks['checkpoint']['type'] == 'CheckpointHook':
             hooks['checkpoint'] = {'interval': 1, **hooks['checkpoint'], 'type': 'mmdet.SafeCheckpointHook'}
-        if hooks['curves'] is None:  # mmengine lets None turn off only its own hooks
-            del hooks['curves']
-        super().register_default_hooks(hooks)
+        # mmengine lets None turn off only its own hooks.
+        super().register_default_hooks({name: hook for name, hook in hooks.items() if hook or name not in ours})
 
     def call_hook(self, fn_name: str, **kwargs: Any) -> None:
         super().call_hook(fn_name, **kwargs)
@@ -110,14 +111,17 @@ class SafeRunner(Runner):
             self._load_from = latest_checkpoint(self.work_dir)
         super().load_or_resume()
 
+    def resume(self, *args: Any, **kwargs: Any) -> None:
+        with keeping_the_configs_schedule(self):
+            super().resume(*args, **kwargs)
+
     def load_checkpoint(self, filename: str, *args: Any, **kwargs: Any) -> dict:
         with only_weights(), weight_fit.loaded_parameters(self.detector) as loaded:
             checkpoint = super().load_checkpoint(filename, *args, **kwargs)
         weight_fit.require_some_fit(self.detector, loaded, filename)
-        if any(getattr(hook, 'never_trains_base', False) for hook in self.hooks):
-            weight_fit.require_whole_fit(self.detector, loaded, filename, needs_selector=False)
-        if self._evaluates_only or self._resume:
-            weight_fit.require_whole_fit(self.detector, loaded, filename)
+        is_final = self._evaluates_only or self._resume
+        if is_final or any(getattr(hook, 'never_trains_base', False) for hook in self.hooks):
+            weight_fit.require_whole_fit(self.detector, loaded, filename, needs_selector=is_final)
             weight_fit.require_same_labels(checkpoint, getattr(self, '_classes', ()), filename)
         # `resume` would run this entry as Python. mmengine itself never writes it.
         checkpoint.get('meta', {}).pop('config', None)

@@ -52,6 +52,8 @@ class StopGradHook(Hook):
             )
         if self.by_epoch and self.begin > 0 and not isinstance(runner.train_loop, EpochBasedTrainLoop):
             raise ValueError('This run counts iterations: give StopGradHook by_epoch=False.')
+        if self.regime == 'two_step' and self.begin >= (runner.max_epochs if self.by_epoch else runner.max_iters):
+            raise ValueError(f'The run ends before begin={self.begin}, so the selector would never be trained.')
         self.default_stop_grad = self.head.stop_grad
         selector = set(self.head.selector.modules())
         self.layers = dict(selector=selector, base=set(detector.modules()) - selector)

@@ -10,15 +10,16 @@ from torch import Tensor
 
 # SciPy refuses a matrix with no finite solution. In float64 this still resolves costs to 1e-7.
 _FORBIDDEN = 1e9
+DIVERGED = (
+    'Training diverged: the predictions or the loss are not finite. '
+    'Lower the learning rate, lengthen the warm-up or clip the gradients.'
+)
 
 
 def require_no_nan(*tensors: Tensor) -> None:
     """Waits for the device, so call it only where the host needs the values anyway."""
     if torch.stack([tensor.detach().amax() for tensor in tensors if tensor.numel()]).isnan().any():
-        raise FloatingPointError(
-            'Training diverged: the predictions contain NaN. '
-            'Lower the learning rate, lengthen the warm-up or clip the gradients.'
-        )
+        raise FloatingPointError(DIVERGED)
 
 
 def optimal_match(cost: Tensor) -> Tensor:

@@ -80,11 +80,14 @@ def test_the_real_imagenet_weights_fit_mmdets_resnet(depth):
     assert (missing, sorted(unexpected)) == ([], ['fc.bias', 'fc.weight'])
 
 
-def test_resuming_by_iteration_goes_on_with_the_next_batch_and_loads_no_past_one(shapes, tmp_path, monkeypatch):
+@pytest.mark.parametrize('batches', [None, dict(type='AspectRatioBatchSampler')])
+def test_resuming_by_iteration_goes_on_with_the_next_batch_and_loads_no_past_one(
+    batches, shapes, tmp_path, monkeypatch
+):
     cfg = Config.fromfile(quick_config(tmp_path, 'fcos', shapes), format_python_code=False)
     cfg.train_cfg = dict(type='QuickResumeLoop', max_iters=5)
     cfg.update(val_cfg=None, val_dataloader=None, val_evaluator=None)
-    cfg.train_dataloader.update(sampler=dict(type='InfiniteSampler'), batch_sampler=None)
+    cfg.train_dataloader.update(sampler=dict(type='InfiniteSampler'), batch_sampler=batches)
     cfg.default_hooks.checkpoint.update(by_epoch=False, interval=3)
     loaded, load = [], CocoByNameDataset.prepare_data
     monkeypatch.setattr(

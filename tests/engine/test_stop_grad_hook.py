@@ -60,6 +60,11 @@ def test_two_step_needs_a_trained_base_and_takes_a_stock_checkpoint(shapes, tmp_
     with pytest.raises(ValueError, match='untrained base'):
         train(config)
     train(quick_config(tmp_path, 'atss', shapes), work_dir=str(tmp_path / 'base'))
+    reordered = {'train_dataloader.dataset.metainfo.classes': ('ellipse', 'rectangle', 'triangle')}
+    with pytest.raises(ValueError, match='numbers the classes'):
+        train(config, load_from=str(tmp_path / 'base' / 'epoch_1.pth'), **reordered)
+    with pytest.raises(ValueError, match='never be trained'):
+        train(config, custom_hooks=[dict(type='StopGradHook', regime='two_step', begin=1)])
     train(config, load_from=str(tmp_path / 'base' / 'epoch_1.pth'))
     base, pss = (torch.load(tmp_path / run / 'epoch_1.pth')['state_dict'] for run in ('base', 'run'))
     assert all(torch.equal(value, pss[key]) for key, value in base.items())

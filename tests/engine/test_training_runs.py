@@ -1,5 +1,6 @@
 import multiprocessing
 import os
+import shutil
 import signal
 import sys
 from pathlib import Path
@@ -115,3 +116,47 @@ def test_val_alone_and_an_annotation_file_in_place_of_the_split(trained, shapes,
     runner = RUNNERS.build(cfg)
     assert 'coco/bbox_mAP' in runner.val()
     assert len(runner.val_dataloader.dataset) == len(runner.val_evaluator.metrics[0].img_ids) == 8
+
+
+def test_a_new_run_sets_the_earlier_ones_checkpoints_aside(shapes, tmp_path):
+    cfg = quick_cfg(tmp_path, 'fcos', shapes, 2, **NARROW)
+    RUNNERS.build(cfg).train()
+    earlier = {file.name: file.read_bytes() for file in (tmp_path / 'run').glob('*.pth')}
+    cfg.train_cfg.max_epochs = 1
+    RUNNERS.build(cfg).train()
+    assert {file.name: file.read_bytes() for file in (tmp_path / 'run').glob('before_*/*.pth')} == earlier
+    assert [file.name for file in (tmp_path / 'run').glob('*.pth')] == ['epoch_1.pth']
+
+
+def test_a_run_made_longer_follows_the_longer_schedule(shapes, tmp_path):
+    def rates(folder, epochs, **changes):
+        cfg = quick_cfg(folder, 'fcos', shapes, epochs, **NARROW, **changes)
+        cfg.param_scheduler = [dict(type='MultiStepLR', milestones=[1], gamma=0.5), cfg.param_scheduler[1]]
+        runner = RUNNERS.build(cfg)
+        runner.train()
+        return runner.message_hub.get_scalar('train/lr').data[0]
+
+    rates(tmp_path / 'a', 2)
+    longer = rates(tmp_path / 'b', 4, work_dir=str(tmp_path / 'a' / 'run'), resume=True)
+    assert longer[4:] == pytest.approx(rates(tmp_path / 'c', 4)[4:])
+
+
+def test_a_diverged_stock_head_stops_the_run_before_it_saves(shapes, tmp_path):
+    runner = RUNNERS.build(quick_cfg(tmp_path, 'fcos', shapes, 3, **NARROW))
+    runner.model.bbox_head.conv_cls.register_forward_hook(lambda *call: call[2] * torch.nan)
+    with pytest.raises(FloatingPointError, match='diverged'):
+        runner.train()
+    assert not list((tmp_path / 'run').glob('*.pth'))
+
+
+def test_resuming_a_copy_leaves_the_originals_best_checkpoint(shapes, tmp_path):
+    best = {'default_hooks.checkpoint.save_best': 'coco/bbox_mAP', 'model.test_cfg.score_thr': 0}
+    cfg = quick_cfg(tmp_path, 'fcos', shapes, 1, **NARROW, **best)
+    RUNNERS.build(cfg).train()
+    shutil.copytree(tmp_path / 'run', tmp_path / 'copy')
+    cfg.merge_from_dict({'work_dir': str(tmp_path / 'copy'), 'resume': True, 'train_cfg.max_epochs': 2})
+    runner = RUNNERS.build(cfg)
+    runner.val_evaluator.evaluate = lambda size: {'coco/bbox_mAP': 1.0}
+    runner.train()
+    assert [file.name for file in (tmp_path / 'run').glob('best*')] == ['best_coco_bbox_mAP_epoch_1.pth']
+    assert (tmp_path / 'copy' / 'best_coco_bbox_mAP_epoch_2.pth').exists()
