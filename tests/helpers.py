@@ -1,9 +1,12 @@
+import json
 import zlib
+from pathlib import Path
 
 import numpy as np
 import torch
 from click.testing import CliRunner
-from mmdet.registry import MODELS
+from mmdet.models.task_modules import MlvlPointGenerator
+from mmdet.registry import METRICS, MODELS
 from mmdet.structures import DetDataSample
 from mmengine import Config, ConfigDict
 from mmengine.structures import InstanceData
@@ -19,7 +22,7 @@ from afplugins_cli.config_writer import write_config
 from afplugins_cli.main import main
 
 STRIDES = [8, 16, 32, 64, 128]
-NMS_FREE = ['pss-fcos', 'pss-atss', 'pss-fast', 'onenet-fcos', 'onenet-retina', 'onenet-center']
+NMS_FREE = [name for name, model in catalog.MODELS.items() if model.summary.endswith('no NMS')]
 
 
 def random_boxes(count, side=100):
@@ -55,8 +58,10 @@ def small_config(name, num_classes=3, **changes):
     return cfg
 
 
-def small_model(name, num_classes=3, **changes):
+def small_model(name, num_classes=3, narrowed=False, **changes):
     cfg = small_config(name, num_classes, **changes)
+    if narrowed:
+        narrow(cfg)
     model = MODELS.build(cfg.model)
     model.init_weights()
     model.cfg, model.dataset_meta = cfg, dict(classes=[f'class {label}' for label in range(num_classes)])
@@ -96,6 +101,55 @@ def pyramid(images, height=96, width=128, channels=8):
     return [torch.randn(images, channels, -(-height // stride), -(-width // stride)) for stride in STRIDES]
 
 
+def dense_scene(count, num_classes, side):
+    """Objects, and a pyramid's logits and boxes; a box is a rough copy of the nearest object's."""
+    sizes = [(-(-side // stride),) * 2 for stride in STRIDES]
+    priors = torch.cat(MlvlPointGenerator(STRIDES).grid_priors(sizes, device='cpu', with_stride=True))
+    boxes = random_boxes(max(count, 1), side)
+    nearest = boxes[torch.cdist(priors[:, :2], ops.box_centers(boxes)).argmin(dim=1)]
+    rough = nearest + (torch.rand_like(nearest) - 0.5) * (nearest[:, 2:] - nearest[:, :2]).repeat(1, 2) * 0.8
+    pred = InstanceData(scores=torch.randn(len(priors), num_classes) - 3, bboxes=rough, priors=priors)
+    return pred, objects(boxes[:count], torch.randint(num_classes, (count,)))
+
+
+def noisy_results(file, count):
+    """What an evaluator holds after each image of a COCO file gave `count` rough or wrong boxes; and the classes."""
+    content, results = json.loads(Path(file).read_text()), []
+    labels = {category['id']: label for label, category in enumerate(content['categories'])}
+    for image in content['images']:
+        true = [
+            (*entry['bbox'], labels[entry['category_id']])
+            for entry in content['annotations']
+            if entry['image_id'] == image['id']
+        ]
+        rows = np.array([*true, (0, 0, 9, 9, 0)], float)[np.random.randint(len(true) + 1, size=count)]
+        boxes = rows[:, :4] + 0.1 * np.random.randn(count, 4) * np.tile(rows[:, 2:4], 2)
+        boxes[:, 2:] += boxes[:, :2]
+        guesses = np.where(np.random.rand(count) < 0.6, rows[:, 4], np.random.randint(len(labels), size=count))
+        found = dict(
+            img_id=image['id'], bboxes=boxes, scores=np.random.rand(count).round(2), labels=guesses.astype(int)
+        )
+        results.append((dict(img_id=image['id']), found))
+    return results, tuple(category['name'] for category in content['categories'])
+
+
+def metrics_of(kind, file, results, classes, **options):
+    metric = METRICS.build(dict(type=kind, ann_file=str(file), **options))
+    metric.dataset_meta = dict(classes=classes)
+    return metric.compute_metrics(results)
+
+
+def narrow(cfg, factor=4):
+    """Make a small config's ResNet that many times narrower."""
+    cfg.model.backbone.base_channels = 64 // factor
+    neck = cfg.model.get('neck', {})
+    neck = neck[0] if isinstance(neck, list) else neck
+    if 'in_channels' in neck:
+        neck.in_channels = [width // factor for width in neck.in_channels]
+    else:
+        cfg.model.bbox_head.in_channels //= factor
+
+
 QUICK = """
 model.update(backbone=dict(init_cfg=None, norm_eval=False, frozen_stages=-1))
 for loader in (_base_.train_dataloader, _base_.val_dataloader, _base_.test_dataloader):
@@ -103,6 +157,8 @@ for loader in (_base_.train_dataloader, _base_.val_dataloader, _base_.test_datal
     for resize in step.get('transforms', [step]):
         if resize['type'] == 'ResizeToFit':
             resize['long_side'] = 128
+        elif resize['type'] == 'Resize':
+            resize['scale'] = (192, 192)
 """
 
 

@@ -1,12 +1,25 @@
 from collections.abc import Sequence
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
+from faster_coco_eval import COCO, COCOeval_faster
 from mmdet.evaluation import CocoMetric
+from mmdet.evaluation.metrics import coco_metric
 from mmdet.registry import METRICS
 from mmengine.fileio import get_local_path
+from pycocotools.cocoeval import COCOeval
 
 from afplugins.datasets.folder import open_labels
+
+
+class _FasterEval(COCOeval_faster):
+    """faster-coco-eval's matching, with pycocotools' summary: its own would count 1,000 boxes an image, not 100."""
+
+    summarize = COCOeval.summarize
+
+    def __init__(self, truth: Any, found: Any, iou_type: str) -> None:
+        super().__init__(COCO(truth.dataset), COCO(found.dataset), iou_type)
 
 
 @METRICS.register_module()
@@ -22,6 +35,10 @@ class CocoByNameMetric(CocoMetric):
         super().__init__(**stock_arguments)
         with get_local_path(ann_file, backend_args=self.backend_args) as local_path:
             self._coco_api = open_labels(local_path, data_root, split)
+
+    def compute_metrics(self, results: list) -> dict[str, float]:
+        with patch.object(coco_metric, 'COCOeval', _FasterEval):  # the stock method has no other way in
+            return super().compute_metrics(results)
 
     def results2json(self, results: Sequence[dict], outfile_prefix: str) -> dict:
         # COCOeval sorts the ids, and the per-class table takes its names from `cat_ids`.
