@@ -10,3 +10,9 @@ Import:
   - configs/triplet/metafile.yml
   - configs/onenet/metafile.yml
   - configs/retrofit/metafile.yml
+  - configs/yolov1/metafile.yml
+  - configs/densebox/metafile.yml
+  - configs/fsaf/metafile.yml
+  - configs/yolox/metafile.yml
+  - configs/ota/metafile.yml
+  - configs/reppoints/metafile.yml

@@ -12,5 +12,16 @@ except Exception as error:  # a broken stack fails with assertions and loader er
 from afplugins import datasets, engine, evaluation, models, ops
 from afplugins.deploy import Inferencer, accelerate
 from afplugins.paths import config_path
+from afplugins.safe_parts import use_safe_parts
 
-__all__ = ['Inferencer', 'accelerate', 'config_path', 'datasets', 'engine', 'evaluation', 'models', 'ops']
+__all__ = [
+    'Inferencer',
+    'accelerate',
+    'config_path',
+    'datasets',
+    'engine',
+    'evaluation',
+    'models',
+    'ops',
+    'use_safe_parts',
+]

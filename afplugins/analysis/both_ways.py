@@ -4,7 +4,7 @@ from mmdet.models.dense_heads.base_dense_head import BaseDenseHead
 from mmengine import ConfigDict
 from mmengine.structures import InstanceData
 
-from afplugins.models import CornerNetSaccade, NmsFreeMixin
+from afplugins.models import CornerNetSaccade, DenseBox, NmsFreeMixin
 from afplugins.models.task_modules import nms_free_decode
 from afplugins.models.task_modules.suppression import suppress
 
@@ -24,7 +24,7 @@ def detect_both_ways(model: BaseDetector, data: dict) -> dict[str, InstanceData]
         changes = {WITHOUT: dict(nms=None, merge_boxes=False), WITH: {}}
 
     features = None
-    if not isinstance(model, CornerNetSaccade):  # which runs its network many times
+    if not isinstance(model, CornerNetSaccade | DenseBox):  # which run their networks many times
         data = model.data_preprocessor(data)
         features = model.extract_feat(data['inputs'])
     results = {}

@@ -7,7 +7,7 @@ from mmdet.models import CenterNetHead, CornerHead
 from afplugins import ops
 from afplugins.deploy.heatmap_sheet import draw_heatmap_sheet
 from afplugins.deploy.torch_detector import TorchDetector
-from afplugins.models import CornerNetSaccade, SelectorMixin
+from afplugins.models import CornerNetSaccade, JointFSAFHead, SelectorMixin
 
 
 @torch.no_grad()
@@ -30,6 +30,8 @@ def draw_score_maps(detector: TorchDetector, image: np.ndarray) -> np.ndarray:
     stock = outputs[:-1] if isinstance(head, SelectorMixin) else outputs
     scores = ops.best_scores(stock[0], stock[2] if len(stock) > 2 and stock[2][0].size(1) == 1 else None)
     rows = dict(score=scores)
+    if isinstance(head, JointFSAFHead):
+        rows = dict(anchors=ops.best_scores(outputs[0], None), free=ops.best_scores(outputs[2], None))
     if isinstance(head, SelectorMixin):
         rows = dict(base=scores, selected=[level * logits.sigmoid() for level, logits in zip(scores, outputs[-1])])
     return draw_heatmap_sheet(

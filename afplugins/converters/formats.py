@@ -32,8 +32,20 @@ def _keypoints(rules: key_rules.Rules, configs_by_stacks: dict[int, str], conten
     return Source(weights, rules, config, biases[0].numel() if biases else 80)
 
 
+def _model_entry(content: Any) -> Mapping[str, Tensor]:
+    return _tensors(content.get('model', content) if isinstance(content, Mapping) else None, "tensors under 'model'")
+
+
+def _yolox(content: Any) -> Source:
+    weights = _model_entry(content)
+    if any('.stem.conv.' in key for key in weights):
+        raise ValueError('This YOLOX has a CSP backbone. Only YOLOX-DarkNet53 converts; mmdet publishes the others.')
+    num_classes = len(weights.get('head.cls_preds.0.bias', range(80)))
+    return Source(weights, key_rules.YOLOX, 'yolox/yolox-darknet53_300e_coco.py', num_classes)
+
+
 def _onenet(content: Any) -> Source:
-    weights = _tensors(content.get('model', content) if isinstance(content, Mapping) else None, "tensors under 'model'")
+    weights = _model_entry(content)
     # mmdet computes the anchors, and keeps a scale as a number.
     weights = {
         key: tensor.squeeze() if key.endswith('.scale') else tensor
@@ -60,4 +72,5 @@ FORMATS: dict[str, Callable[[Any], Source]] = {
         key_rules.TRIPLET,
         {2: 'triplet/triplet_hourglass104_480k_coco.py', 1: 'triplet/triplet_hourglass52_480k_coco.py'},
     ),
+    'yolox': _yolox,
 }

@@ -95,3 +95,25 @@ ONENET_ANCHORS: Rules = [
     (r'\.cls_score\.', '.retina_cls.'),
     (r'\.bbox_pred\.', '.retina_reg.'),
 ]
+
+YOLOX: Rules = [
+    (r'^backbone\.backbone\.stem\.0\.', 'backbone.conv1.'),
+    (r'^backbone\.backbone\.stem\.1\.', 'backbone.conv_res_block1.conv.'),
+    (r'^backbone\.backbone\.stem\.2\.', 'backbone.conv_res_block1.res0.'),
+    *((rf'^backbone\.backbone\.dark5\.{layer + 4}\.', f'neck.detect1.conv{layer}.') for layer in range(1, 6)),
+    (r'^backbone\.backbone\.dark(\d)\.0\.', r'backbone.conv_res_block\1.conv.'),
+    *(
+        (rf'^backbone\.backbone\.dark(\d)\.{block + 1}\.', rf'backbone.conv_res_block\1.res{block}.')
+        for block in range(8)
+    ),
+    (r'\.layer(\d)\.', r'.conv\1.'),
+    (r'^backbone\.out(\d)_cbl\.', r'neck.conv\1.'),
+    *(
+        (rf'^backbone\.out{level}\.{layer}\.', f'neck.detect{level + 1}.conv{layer + 1}.')
+        for level in (1, 2)
+        for layer in range(5)
+    ),
+    (r'^head\.stems\.', 'neck.stems.'),
+    (r'^head\.(cls|reg)_convs\.', r'bbox_head.multi_level_\1_convs.'),
+    (r'^head\.(cls|reg|obj)_preds\.', r'bbox_head.multi_level_conv_\1.'),
+]

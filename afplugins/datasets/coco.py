@@ -6,7 +6,7 @@ from mmdet.datasets import CocoDataset
 from mmdet.registry import DATASETS
 
 from afplugins.datasets.coco_index import CocoIndex
-from afplugins.datasets.folder import open_labels
+from afplugins.datasets.folder import CROWDS, open_labels
 from afplugins.datasets.images import size_of
 
 
@@ -39,11 +39,23 @@ class CocoByNameDataset(CocoDataset):
             for id_, count in counts.items()
         ]
         if crowds := sum(entry['iscrowd'] for entry in index.anns.values()):
-            self.dropped.append(f'{crowds} boxes marked as crowds or difficult, which are neither learnt nor scored')
+            self.dropped.append(f'{crowds} boxes marked as crowds or difficult, which {CROWDS}')
         return index
 
     def parse_data_info(self, raw_data_info: dict) -> dict:
         image = raw_data_info['raw_img_info']
         if not (image['width'] and image['height']):
             image['width'], image['height'] = size_of(Path(self.data_prefix['img'], image['file_name']))
-        return super().parse_data_info(raw_data_info)
+        info = super().parse_data_info({**raw_data_info, 'raw_ann_info': []})
+        # One at a time, because the stock parser drops some annotations and does not say which.
+        for annotation in raw_data_info['raw_ann_info']:
+            for instance in super().parse_data_info({**raw_data_info, 'raw_ann_info': [annotation]})['instances']:
+                try:
+                    info['instances'].append({**instance, **self.extras(annotation, instance)})
+                except ValueError as error:
+                    raise ValueError(f'The object at {annotation["bbox"]} in {info["img_path"]}: {error}') from error
+        return info
+
+    def extras(self, annotation: dict, instance: dict) -> dict:
+        """What an object takes to the pipeline beside the stock fields."""
+        return dict(keypoints=annotation['keypoints']) if annotation.get('keypoints') else {}

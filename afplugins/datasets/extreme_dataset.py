@@ -21,18 +21,7 @@ class ExtremePointDataset(CocoByNameDataset):
         self.side_midpoints = side_midpoints
         super().__init__(*args, **stock_arguments)
 
-    def parse_data_info(self, raw_data_info: dict) -> dict:
-        info = super().parse_data_info({**raw_data_info, 'raw_ann_info': []})
-        # One at a time, because the stock parser drops some annotations and does not say which.
-        for annotation in raw_data_info['raw_ann_info']:
-            for instance in super().parse_data_info({**raw_data_info, 'raw_ann_info': [annotation]})['instances']:
-                try:
-                    info['instances'].append({**instance, **self._points(annotation, instance)})
-                except ValueError as error:
-                    raise ValueError(f'The object at {annotation["bbox"]} in {info["img_path"]}: {error}') from error
-        return info
-
-    def _points(self, annotation: dict, instance: dict) -> dict:
+    def extras(self, annotation: dict, instance: dict) -> dict:
         if clicks := annotation.get('extreme_points'):
             return dict(extreme_points=extreme_points.from_clicks(clicks).tolist())
         if extreme_points.has_outline(instance.get('mask')):

@@ -11,6 +11,8 @@ from afplugins.datasets.images import size_of
 from afplugins.datasets.layouts import READERS, Listing, Picture
 from afplugins.datasets.splitting import split_pictures
 
+CROWDS = 'are neither scored nor, without CrowdsAsObjects in the pipeline, learnt'
+
 
 class DataFolder(NamedTuple):
     root: Path
@@ -64,7 +66,7 @@ class DataFolder(NamedTuple):
             drawn = ', drawn from the training images' if split == 'val' and self.val_is_drawn else ''
             lines.append(f'{split}: {len(pictures)} images, {len(self.objects(split))} objects{drawn}')
         if crowds := sum(entry['iscrowd'] for split in self.splits for entry in self.objects(split)):
-            lines.append(f'{crowds} objects are marked as crowds or difficult, and are neither learnt nor scored')
+            lines.append(f'{crowds} objects are marked as crowds or difficult, and {CROWDS}')
         lines += [f'left out: {line}' for line in self.left_out]
         return '\n'.join([*lines, 'classes: ' + ', '.join(f'{name} ({counts[name]})' for name in self.classes)])
 

@@ -50,7 +50,7 @@ def _cast_weights(module: nn.Module, dtype: torch.dtype) -> None:
     # weights would cause as much error as rounding all the later ones.
     if type(module) is nn.Conv2d and module.in_channels <= 3:
         keep_in_float32(module.to(memory_format=torch.channels_last), channels_last=True)  # type: ignore[call-overload]
-    elif type(module) in (nn.Conv2d, nn.ConvTranspose2d):
+    elif type(module) in (nn.Conv2d, nn.ConvTranspose2d, nn.Linear):
         module.to(dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
     elif isinstance(module, FLOAT32_LAYERS):
         for offset_layer in module.children():

@@ -1,4 +1,4 @@
-"""On a CPU, let oneDNN apply the ReLU and the shortcut while a convolution's result is still in cache.
+"""On a CPU, let oneDNN apply the activation and the shortcut while a convolution's result is still in cache.
 
 The operators are those that ``torch.compile`` emits, without its minutes of compiling for each input size.
 """
@@ -7,18 +7,20 @@ from itertools import pairwise
 from typing import Any, TypeGuard
 
 import torch
-from mmcv.cnn import ConvModule
+from mmcv.cnn import ConvModule, Swish
 from mmdet.models.backbones.resnet import BasicBlock, Bottleneck
 from mmdet.models.layers import ResLayer
 from torch import Tensor, nn
 
+NONE, RELU = ('none', [], ''), ('relu', [], '')  # oneDNN's name for an activation, its parameters and its algorithm
+
 
 class FusedConv(nn.Module):
-    def __init__(self, conv: nn.Conv2d, relu: bool) -> None:
+    def __init__(self, conv: nn.Conv2d, activation: tuple = NONE) -> None:
         super().__init__()
         self.weight, self.bias = conv.weight, conv.bias
         self.geometry = conv.padding, conv.stride, conv.dilation, conv.groups
-        self.activation: tuple = ('relu' if relu else 'none', [], '')  # name, parameters, algorithm
+        self.activation = activation
 
     def forward(self, x: Tensor, shortcut: Tensor | None = None, overwrite_shortcut: bool = False) -> Tensor:
         if not x.is_cpu:
@@ -38,8 +40,8 @@ class FusedResidual(nn.Module):
 
     def __init__(self, convs: list[nn.Conv2d], downsample: nn.Module | None) -> None:
         super().__init__()
-        self.body = nn.Sequential(*(FusedConv(conv, relu=True) for conv in convs[:-1]))
-        self.last = FusedConv(convs[-1], relu=True)
+        self.body = nn.Sequential(*(FusedConv(conv, RELU) for conv in convs[:-1]))
+        self.last = FusedConv(convs[-1], RELU)
         self.downsample = downsample or nn.Identity()
         self.owns_shortcut = downsample is not None  # nothing else reads it
 
@@ -57,8 +59,18 @@ def _is_plain(layer: object) -> TypeGuard[nn.Conv2d]:
     )
 
 
-def _ends_in_relu(block: ConvModule) -> bool:
-    return isinstance(block.norm, nn.Identity | None) and type(getattr(block, 'activate', None)) is nn.ReLU
+def _fusable(activation: object) -> tuple | None:
+    if type(activation) is nn.LeakyReLU:
+        return 'leaky_relu', [activation.negative_slope], ''
+    if type(activation) in (Swish, nn.SiLU):
+        return 'swish', [], ''
+    return RELU if type(activation) is nn.ReLU else None
+
+
+def _fuse_pair(block: nn.Module, first: str, second: str) -> None:
+    if _is_plain(conv := getattr(block, first)) and (activation := _fusable(getattr(block, second, None))):
+        setattr(block, first, FusedConv(conv, activation))
+        setattr(block, second, nn.Identity())
 
 
 def fuse_for_cpu(block: Any) -> nn.Module:
@@ -69,8 +81,11 @@ def fuse_for_cpu(block: Any) -> nn.Module:
         folded = sum(isinstance(layer, nn.Identity) for layer in layers.values())
         if len(convs) == folded == (3 if 'conv3' in layers else 2):
             return FusedResidual(convs, fuse_for_cpu(layers['downsample']) if 'downsample' in layers else None)
-    if type(block) is ConvModule and block.order[0] == 'conv' and _is_plain(block.conv) and _ends_in_relu(block):
-        block.conv, block.activate = FusedConv(block.conv, relu=True), nn.Identity()
+    if type(block) is ConvModule and block.order[0] == 'conv' and isinstance(block.norm, nn.Identity | None):
+        _fuse_pair(block, 'conv', 'activate')
+    if type(block) is nn.Sequential:
+        for first, second in list(pairwise(block._modules)):
+            _fuse_pair(block, first, second)
     for name, child in list(block._modules.items()):
         if child is not None:
             setattr(block, name, fuse_for_cpu(child))
@@ -78,4 +93,4 @@ def fuse_for_cpu(block: Any) -> nn.Module:
         for before, after in pairwise(block):
             if isinstance(before, FusedResidual) and isinstance(after, FusedResidual):
                 after.owns_shortcut = True
-    return FusedConv(block, relu=False) if _is_plain(block) else block
+    return FusedConv(block) if _is_plain(block) else block

@@ -30,10 +30,12 @@ class Framing(NamedTuple):
         framing = cls()
         for step in pipeline:
             kind = str(step['type']).removeprefix('mmdet.')
-            options = {name: value for name, value in step.items() if name not in ('type', '_scope_', 'backend')}
+            options = {name: value for name, value in step.items() if name not in ('type', '_scope_')}
+            if options.get('backend') == 'cv2':  # Pillow smooths an image as it shrinks it, and the graph does not
+                del options['backend']
             if kind == 'ResizeToFit' and framing == cls():
                 framing = cls((step['long_side'],) * 2, max_zoom=step.get('max_zoom', math.inf))
-            elif kind == 'Resize' and framing == cls() and {'scale'} == options.keys() - {'keep_ratio'}:
+            elif kind in ('Resize', 'SafeResize') and framing == cls() and {'scale'} == options.keys() - {'keep_ratio'}:
                 scale = (step['scale'],) * 2 if isinstance(step['scale'], int) else tuple(step['scale'])
                 framing = cls(scale[::-1], step.get('keep_ratio', False))
             elif kind == 'Pad' and step.get('padding_mode', 'constant') == 'constant':

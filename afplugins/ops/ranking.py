@@ -1,9 +1,12 @@
 """Order (location, class) pairs by score."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
+
+Activation = Callable[[Tensor], Tensor]  # it must not decrease
 
 
 class TopDetections(NamedTuple):
@@ -25,19 +28,21 @@ def at_most(values: Tensor, k: int) -> torch.return_types.topk:
     return values.topk(length.clamp(max=k) if torch.jit.is_tracing() else min(k, length))  # type: ignore[attr-defined]
 
 
-def top_detections(logits: Tensor, factors: Tensor, k: int, multi_label: bool = True) -> TopDetections:
-    """Take the best ``k`` of ``sigmoid(logits) * factors``, or all if there are fewer.
+def top_detections(
+    logits: Tensor, factors: Tensor, k: int, multi_label: bool = True, activation: Activation = torch.sigmoid
+) -> TopDetections:
+    """Take the best ``k`` of ``activation(logits) * factors``, or all if there are fewer.
 
     ``logits`` is (B, P, C) and ``factors`` (B, P). Without ``multi_label`` a location offers only
     its best class.
     """
     num_classes = logits.size(2)
     # The k best pairs lie at the k best locations, so only those need all their scores.
-    best, locations = at_most(logits.amax(dim=-1).sigmoid() * factors, k)
+    best, locations = at_most(activation(logits.amax(dim=-1)) * factors, k)
     logits = rows_at(logits, locations)  # (B, K, C)
     if not multi_label:
         return TopDetections(best, locations, logits.argmax(dim=-1))
-    pairs = (logits.sigmoid() * factors.gather(1, locations)[..., None]).flatten(1)
+    pairs = (activation(logits) * factors.gather(1, locations)[..., None]).flatten(1)
     scores, index = at_most(pairs, k)
     return TopDetections(scores, locations.gather(1, index // num_classes), index % num_classes)
 

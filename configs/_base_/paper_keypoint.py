@@ -2,10 +2,7 @@
 
 _base_ = ['mmdet::_base_/datasets/coco_detection.py', 'mmdet::_base_/default_runtime.py', 'plugin.py']
 
-# Classes by name, whatever their order in the files.
-_base_.train_dataloader.dataset.type = 'CocoByNameDataset'
-_base_.val_dataloader.dataset.type = _base_.test_dataloader.dataset.type = 'CocoByNameDataset'
-_base_.val_evaluator.type = _base_.test_evaluator.type = 'CocoByNameMetric'
+__import__('afplugins').use_safe_parts(_base_)
 
 model = dict(
     data_preprocessor=dict(

@@ -2,10 +2,7 @@
 
 _base_ = ['mmdet::_base_/datasets/coco_detection.py', 'mmdet::_base_/default_runtime.py', 'r18.py', 'plugin.py']
 
-# Classes by name, whatever their order in the files.
-_base_.train_dataloader.dataset.type = 'CocoByNameDataset'
-_base_.val_dataloader.dataset.type = _base_.test_dataloader.dataset.type = 'CocoByNameDataset'
-_base_.val_evaluator.type = _base_.test_evaluator.type = 'CocoByNameMetric'
+__import__('afplugins').use_safe_parts(_base_)
 
 model = dict(
     type='SingleStageDetector',
@@ -14,7 +11,12 @@ model = dict(
 
 # Half of the images are cropped before they are resized.
 crop = [
-    dict(type='RandomChoiceResize', scales=[(side, 100_000) for side in (400, 500, 600)], keep_ratio=True),
+    dict(
+        type='RandomChoiceResize',
+        resize_type='SafeResize',
+        scales=[(side, 100_000) for side in (400, 500, 600)],
+        keep_ratio=True,
+    ),
     dict(type='RandomCrop', crop_type='absolute_range', crop_size=(384, 600), allow_negative_crop=True),
 ]
 before_resize = [

@@ -2,10 +2,7 @@
 
 _base_ = ['mmdet::atss/atss_r50_fpn_1x_coco.py', '../_base_/plugin.py']
 
-# Classes by name, whatever their order in the files.
-_base_.train_dataloader.dataset.type = 'CocoByNameDataset'
-_base_.val_dataloader.dataset.type = _base_.test_dataloader.dataset.type = 'CocoByNameDataset'
-_base_.val_evaluator.type = _base_.test_evaluator.type = 'CocoByNameMetric'
+__import__('afplugins').use_safe_parts(_base_)
 
 model = dict(
     data_preprocessor=dict(mean=[102.9801, 115.9465, 122.7717], std=[1.0, 1.0, 1.0], bgr_to_rgb=False),
@@ -20,7 +17,12 @@ model = dict(
 train_pipeline = [
     dict(type='LoadImageFromFile'),
     dict(type='LoadAnnotations', with_bbox=True),
-    dict(type='RandomChoiceResize', scales=[(1333, side) for side in range(480, 801, 32)], keep_ratio=True),
+    dict(
+        type='RandomChoiceResize',
+        resize_type='SafeResize',
+        scales=[(1333, side) for side in range(480, 801, 32)],
+        keep_ratio=True,
+    ),
     dict(type='RandomFlip', prob=0.5),
     dict(type='PackDetInputs'),
 ]

@@ -2,10 +2,7 @@
 
 _base_ = ['mmdet::centernet/centernet_r18-dcnv2_8xb16-crop512-140e_coco.py', '../_base_/plugin.py']
 
-# Classes by name, whatever their order in the files.
-_base_.train_dataloader.dataset.dataset.type = 'CocoByNameDataset'
-_base_.val_dataloader.dataset.type = _base_.test_dataloader.dataset.type = 'CocoByNameDataset'
-_base_.val_evaluator.type = _base_.test_evaluator.type = 'CocoByNameMetric'
+__import__('afplugins').use_safe_parts(_base_)
 
 model = dict(backbone=dict(init_cfg=dict(checkpoint='hf://timm/resnet18.a1_in1k')))
 

@@ -1,14 +1,13 @@
 Collections:
-  - Name: CenterNet
-    Paper:
-      Title: 'Objects as Points'
-      URL: https://arxiv.org/abs/1904.07850
-    README: configs/centernet/README.md
-
+- Name: CenterNet
+  Paper:
+    Title: Objects as Points
+    URL: https://arxiv.org/abs/1904.07850
+  README: configs/centernet/README.md
 Models:
-  - Name: centernet_r18_small
-    In Collection: CenterNet
-    Config: configs/centernet/centernet_r18_small.py
-  - Name: centernet_r18-dcnv2_140e_coco
-    In Collection: CenterNet
-    Config: configs/centernet/centernet_r18-dcnv2_140e_coco.py
+- Name: centernet_r18_small
+  In Collection: CenterNet
+  Config: configs/centernet/centernet_r18_small.py
+- Name: centernet_r18-dcnv2_140e_coco
+  In Collection: CenterNet
+  Config: configs/centernet/centernet_r18-dcnv2_140e_coco.py

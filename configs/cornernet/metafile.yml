@@ -1,14 +1,13 @@
 Collections:
-  - Name: CornerNet
-    Paper:
-      Title: 'CornerNet: Detecting Objects as Paired Keypoints'
-      URL: https://arxiv.org/abs/1808.01244
-    README: configs/cornernet/README.md
-
+- Name: CornerNet
+  Paper:
+    Title: 'CornerNet: Detecting Objects as Paired Keypoints'
+    URL: https://arxiv.org/abs/1808.01244
+  README: configs/cornernet/README.md
 Models:
-  - Name: cornernet_r18_small
-    In Collection: CornerNet
-    Config: configs/cornernet/cornernet_r18_small.py
-  - Name: cornernet_hourglass104_210e_coco
-    In Collection: CornerNet
-    Config: configs/cornernet/cornernet_hourglass104_210e_coco.py
+- Name: cornernet_r18_small
+  In Collection: CornerNet
+  Config: configs/cornernet/cornernet_r18_small.py
+- Name: cornernet_hourglass104_210e_coco
+  In Collection: CornerNet
+  Config: configs/cornernet/cornernet_hourglass104_210e_coco.py

@@ -6,7 +6,12 @@ model = dict(
     bbox_head=dict(type='OneNetCenterHead', num_classes=80, in_channels=64, feat_channels=64),
 )
 
-resize = dict(type='RandomChoiceResize', scales=[(853, side) for side in range(416, 513, 32)], keep_ratio=True)
+resize = dict(
+    type='RandomChoiceResize',
+    resize_type='SafeResize',
+    scales=[(853, side) for side in range(416, 513, 32)],
+    keep_ratio=True,
+)
 train_dataloader = dict(
     batch_size=8,  # on each of 8 GPUs
     dataset=dict(pipeline=[*_base_.before_resize, resize, dict(type='PackDetInputs')]),

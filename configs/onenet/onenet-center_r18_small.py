@@ -8,3 +8,6 @@ model = dict(
     bbox_head=dict(type='OneNetCenterHead', num_classes=80, in_channels=32, feat_channels=32, distance_unit=16),
     test_cfg=dict(max_per_img=100, nms=dict(type='nms', iou_threshold=0.5)),  # NMS runs only with with_nms=True
 )
+
+# As for the other small models on one map, the new layers learn faster than the pretrained ones.
+optim_wrapper = dict(optimizer=dict(lr=4e-3), paramwise_cfg=dict(custom_keys=dict(backbone=dict(lr_mult=0.125))))

@@ -24,7 +24,12 @@ model = dict(
     ),
 )
 
-resize = dict(type='RandomChoiceResize', scales=[(1500, side) for side in range(640, 897, 32)], keep_ratio=True)
+resize = dict(
+    type='RandomChoiceResize',
+    resize_type='SafeResize',
+    scales=[(1500, side) for side in range(640, 897, 32)],
+    keep_ratio=True,
+)
 train_dataloader = dict(
     batch_size=2,  # on each of 8 GPUs
     dataset=dict(pipeline=[*_base_.before_resize, resize, dict(type='PackDetInputs')]),

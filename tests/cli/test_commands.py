@@ -47,7 +47,7 @@ def test_new_writes_a_config_whose_data_loads(name, size, shapes, tmp_path):
     for loader, count in ((cfg.train_dataloader, 8), (cfg.test_dataloader, 4)):
         dataset = DATASETS.build(loader.dataset)
         assert len(dataset) == count
-        assert dataset[0]['data_samples'].gt_instances.labels.max() < 3
+        assert all(label < 3 for label in dataset[0]['data_samples'].gt_instances.labels)
 
 
 def test_names_and_paths_stay_text(shapes, tmp_path):
@@ -170,3 +170,9 @@ def test_demo_trains_scores_and_draws(shapes, tmp_path, monkeypatch):
     summary = invoke('demo', '-o', tmp_path / 'demo', '--epochs', 1).output.split('Box AP on ')[1]
     assert all(text in summary for text in ('synthetic', 'PSS, no NMS', 'PSS with NMS'))
     assert len(list((tmp_path / 'demo' / 'pictures').glob('*.jpg'))) == 4
+
+
+def test_predict_on_nothing_but_its_own_results_is_an_error(trained, shapes, tmp_path):
+    shutil.copytree(shapes / 'val', tmp_path / 'out')
+    result = invoke('predict', *trained('pss-fcos'), tmp_path, '-o', tmp_path / 'out')
+    assert (result.exit_code, 'Found no image' in result.output) == (1, True)

@@ -103,6 +103,7 @@ def test_a_cuda_graph_replays_the_whole_path(images):
     [
         ('pss-fcos', {'model.test_cfg.with_nms': True}, 'with_nms'),
         ('pss-fcos', {'test_dataloader.dataset.pipeline': [dict(type='RandomCrop')]}, 'RandomCrop'),
+        ('pss-fcos', {'test_dataloader.dataset.pipeline': [dict(type='Resize', scale=64, backend='pillow')]}, 'pillow'),
         ('onenet-center', {'model.neck.use_dcn': True}, 'deformable'),
     ],
 )

@@ -10,7 +10,18 @@ from afplugins.deploy.loading import load_detector
 from afplugins.deploy.onnx_export import export_onnx
 from afplugins.deploy.retrofit import adapter_for
 from afplugins.evaluation.scoring import LabelledImages
-from tests.helpers import as_rows, assert_same_rows, batch, invoke, losses_of, meta, objects, quick_config, small_model
+from tests.helpers import (
+    as_rows,
+    assert_same_rows,
+    batch,
+    invoke,
+    losses_of,
+    meta,
+    objects,
+    pyramid,
+    quick_config,
+    small_model,
+)
 
 BASES = {'fcos': 'fcos/fcos', 'atss': 'atss/atss'} | {
     name: f'retrofit/{name}' for name in ('gfl', 'vfnet', 'yolox', 'rtmdet', 'reppoints', 'fsaf')
@@ -125,7 +136,9 @@ def test_a_stock_recipe_loses_its_mosaics_hooks_and_schedule(stock, shapes, tmp_
     assert all(torch.equal(trained[key], weights[key]) for key in weights)
 
 
-@pytest.mark.parametrize(('name', 'message'), [('centernet', 'SelectorMixin, CenterNetHead'), ('pss-fcos', 'already')])
+@pytest.mark.parametrize(
+    ('name', 'message'), [('centernet', 'SelectorMixin, SafeCenterNetHead'), ('pss-fcos', 'already')]
+)
 def test_other_heads_get_a_message(name, message, trained, tmp_path):
     assert message in invoke('retrofit', *trained(name), '-o', tmp_path / 'pss.py').output
     assert not (tmp_path / 'pss.py').exists()
@@ -145,3 +158,9 @@ def test_neither_a_run_is_overwritten_nor_a_half_loaded_base_frozen(trained, tmp
     with pytest.raises(ValueError, match='does not fit'):
         RUNNERS.build(cfg).train()
     assert 'holds a run' in invoke('retrofit', *trained('fcos'), '-o', 'other/pss.py').output
+
+
+def test_yolox_offers_the_selector_the_cell_that_holds_a_small_object():
+    head = stock_and_adapted('yolox')[1].bbox_head
+    region = head.grid(pyramid(1, 32, 32)[:3]).center_region(torch.tensor([[[9.0, 9, 15, 15]]]), 1.5)
+    assert region.flatten().nonzero().tolist() == [[1 * 4 + 1]]

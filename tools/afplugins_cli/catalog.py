@@ -1,6 +1,6 @@
 """The models that the commands know by name."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 
 class Model(NamedTuple):
@@ -9,6 +9,7 @@ class Model(NamedTuple):
     paper: str
     images_to_see: int = 4500  # by the small model, in a whole run
     needs_outlines: bool = False
+    paper_data: Literal['plain', 'mosaics', 'voc'] = 'plain'  # how the paper config holds its data sets
 
 
 MODELS = {
@@ -34,13 +35,14 @@ MODELS = {
     ),
     'onenet-retina': Model(
         "OneNet on RetinaNet's anchors; no NMS",
-        'onenet/onenet-retina_r18_fpn_small.py',
+        'onenet/onenet-retina_r18_fpn_gn_small.py',
         'onenet/onenet-retina_r50_fpn_270k_coco.py',
     ),
     'onenet-center': Model(
         "OneNet on CenterNet's single map; no NMS",
         'onenet/onenet-center_r18_small.py',
         'onenet/onenet-center_r18_270k_coco.py',
+        images_to_see=6000,
     ),
     'fcos': Model("mmdet's FCOS, with NMS", 'fcos/fcos_r18_fpn_small.py', 'fcos/fcos_r50-caffe_fpn_ms-3x_coco.py'),
     'atss': Model("mmdet's ATSS, with NMS", 'atss/atss_r18_fpn_small.py', 'atss/atss_r50-caffe_fpn_ms-3x_coco.py'),
@@ -80,5 +82,55 @@ MODELS = {
         'centernet/centernet_r18_small.py',
         'centernet/centernet_r18-dcnv2_140e_coco.py',
         images_to_see=6000,
+    ),
+    'yolov1': Model(
+        'YOLOv1: one grid of raw boxes and classes',
+        'yolov1/yolov1_r18_small.py',
+        'yolov1/yolov1_135e_voc0712.py',
+        paper_data='voc',
+    ),
+    'densebox': Model(
+        'DenseBox: objects of one height, on an image pyramid',
+        'densebox/densebox_r18_small.py',
+        'densebox/densebox_vgg19_300k_coco.py',
+        images_to_see=24_000,
+    ),
+    'fsaf-joint': Model(
+        "FSAF's anchor-free branch beside RetinaNet's anchors",
+        'fsaf/fsaf-joint_r18_fpn_small.py',
+        'fsaf/fsaf-joint_r50_fpn_1x_coco.py',
+    ),
+    'yolox-darknet': Model(
+        "YOLOX on YOLOv3's network",
+        'yolox/yolox-darknet_r18_small.py',
+        'yolox/yolox-darknet53_300e_coco.py',
+        paper_data='mosaics',
+    ),
+    'yolox-e2e': Model(
+        'YOLOX-DarkNet53 with a selector; no NMS',
+        'yolox/yolox-e2e_r18_small.py',
+        'yolox/yolox-e2e_darknet53_300e_coco.py',
+        paper_data='mosaics',
+    ),
+    'ota': Model(
+        'FCOS with labels by optimal transport',
+        'ota/ota_r18_fpn_small.py',
+        'ota/ota_r50-caffe_fpn_1x_coco.py',
+    ),
+    'yolox': Model(
+        "mmdet's YOLOX",
+        'retrofit/yolox_r18_fpn_small.py',
+        'yolox/yolox_s_300e_coco.py',
+        paper_data='mosaics',
+    ),
+    'fsaf': Model(
+        "mmdet's FSAF: the anchor-free branch alone",
+        'retrofit/fsaf_r18_fpn_small.py',
+        'fsaf/fsaf_r50_fpn_1x_coco.py',
+    ),
+    'reppoints': Model(
+        "mmdet's RepPoints",
+        'retrofit/reppoints_r18_fpn_small.py',
+        'reppoints/reppoints_r50_fpn-gn_1x_coco.py',
     ),
 }

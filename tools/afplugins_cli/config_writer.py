@@ -20,11 +20,21 @@ val_data = dict(data, split='val')
 
 model = dict(bbox_head=dict(num_classes=len(metainfo['classes'])))
 train_dataloader = dict(dataset={train_data})
-val_dataloader = dict(dataset=val_data)
-val_evaluator = dict(type='CocoByNameMetric', ann_file='', data_root=data_root, split='val')
+val_dataloader = dict(dataset={val_data})
+val_evaluator = dict({replace}type='CocoByNameMetric', ann_file='', data_root=data_root, split='val')
 test_dataloader = val_dataloader
 test_evaluator = val_evaluator
 """
+# The training set, the validation set, and whether the evaluator replaces the inherited one.
+WIRING = {
+    'plain': ('train_data', 'val_data', ''),
+    'mosaics': ('dict(dataset=train_data)', 'val_data', ''),
+    'voc': (
+        'dict(train_data, _delete_=True, pipeline=_base_.train_pipeline)',
+        'dict(val_data, _delete_=True, test_mode=True, pipeline=_base_.test_pipeline)',
+        '_delete_=True, ',
+    ),
+}
 
 
 def require_new_config(path: Path) -> None:
@@ -41,11 +51,16 @@ def needs_midpoints(model: str, folder: 'DataFolder') -> bool:
 def write_config(path: Path, model: str, size: str, folder: 'DataFolder', epochs: int | None = None) -> None:
     """Point one of our models at a user's data."""
     entry = MODELS[model]
-    train_data = 'train_data'
+    train_data, val_data, replace = WIRING[entry.paper_data if size == 'paper' else 'plain']
     if entry.needs_outlines:
         train_data = f"dict(train_data, type='ExtremePointDataset', side_midpoints={needs_midpoints(model, folder)})"
     text = TEMPLATE.format(
-        base=getattr(entry, size), root=str(folder.root), classes=folder.classes, train_data=train_data
+        base=getattr(entry, size),
+        root=str(folder.root),
+        classes=folder.classes,
+        train_data=train_data,
+        val_data=val_data,
+        replace=replace,
     )
     if size == 'small':
         epochs = epochs or min(max(round(entry.images_to_see / len(folder.splits['train'])), 4), 100)

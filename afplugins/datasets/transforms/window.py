@@ -40,14 +40,19 @@ class RandomWindow(BaseTransform):
         return results
 
 
+def warp_window(image: np.ndarray, x: float, y: float, side: int, zoom: float) -> np.ndarray:
+    """The square at (x, y) of the zoomed image, black beyond it."""
+    # Pixel centres sit at half coordinates.
+    matrix = np.array([[zoom, 0, (zoom - 1) / 2 - x], [0, zoom, (zoom - 1) / 2 - y]])
+    return cv2.warpAffine(image, matrix, (side, side))
+
+
 def cut_window(results: dict, x: int, y: int, side: int, zoom: float = 1) -> np.ndarray:
     """Cut a square at (x, y) of the zoomed image, in place, and return the visible share of each box that stays."""
     if 'gt_masks' in results or 'gt_seg_map' in results:
         raise NotImplementedError('This transform moves boxes and extreme points, not masks.')
     image, boxes = results['img'], results['gt_bboxes']
-    # Pixel centres sit at half coordinates.
-    matrix = np.array([[zoom, 0, (zoom - 1) / 2 - x], [0, zoom, (zoom - 1) / 2 - y]])
-    results.update(img=cv2.warpAffine(image, matrix, (side, side)), img_shape=(side, side))
+    results.update(img=warp_window(image, x, y, side, zoom), img_shape=(side, side))
     boxes.rescale_((zoom, zoom))
     areas = boxes.areas
     boxes.clip_((image.shape[0] * zoom, image.shape[1] * zoom))

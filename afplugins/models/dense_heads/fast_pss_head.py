@@ -10,11 +10,10 @@ from mmengine.model import bias_init_with_prob
 from torch import Tensor, nn
 
 from afplugins import ops
-from afplugins.models.dense_heads.nms_free_mixin import Grid, Levels
 from afplugins.models.dense_heads.pss_head import PSSHead
 from afplugins.models.dense_heads.selector_mixin import BaseOutputs
 from afplugins.models.layers.local_tower import LocalTower
-from afplugins.models.task_modules import Candidates
+from afplugins.models.task_modules import Candidates, Grid, Levels
 
 
 @MODELS.register_module()

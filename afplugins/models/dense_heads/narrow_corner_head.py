@@ -1,15 +1,15 @@
 from typing import Any
 
-from mmdet.models.dense_heads import CornerHead
 from mmdet.registry import MODELS
 from torch import nn
 
 from afplugins.models.dense_heads.corner_pair_head import CORNERS
+from afplugins.models.dense_heads.safe_heads import SafeCornerHead
 from afplugins.models.layers.pooling import CornerPoolBlock
 
 
 @MODELS.register_module()
-class NarrowCornerHead(CornerHead):
+class NarrowCornerHead(SafeCornerHead):
     """mmdet's ``CornerHead``, with its targets, loss and decode, but with widths that can be set."""
 
     def __init__(self, *args: Any, feat_channels: int = 256, pool_channels: int = 128, **stock_arguments: Any) -> None:

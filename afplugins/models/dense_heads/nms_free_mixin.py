@@ -1,33 +1,12 @@
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple
 
-import torch
 from mmdet.models.dense_heads.base_dense_head import BaseDenseHead
 from mmdet.structures import SampleList
 from mmdet.utils import InstanceList, OptConfigType
-from mmengine.structures import InstanceData
 from torch import Tensor
 
-from afplugins import ops
-from afplugins.models.task_modules import Candidates, decode_without_nms
-
-Levels = Sequence[Tensor]
-
-
-class Grid(NamedTuple):
-    """The P locations of all levels."""
-
-    priors: Tensor  # (P, 2) points or (P, 4) anchors
-    points: Tensor  # (P, 2)
-    strides: Tensor  # (P,)
-
-    def predictions(self, logits: Tensor, boxes: Tensor) -> InstanceList:
-        """(B, P, C) logits and (B, P, 4) boxes as an assigner takes them, without gradients."""
-        return [
-            InstanceData(scores=image_logits, bboxes=image_boxes, priors=self.priors)
-            for image_logits, image_boxes in zip(logits.detach(), boxes.detach())
-        ]
+from afplugins.models.task_modules import Candidates, Grid, Levels, decode_without_nms
 
 
 class NmsFreeMixin(BaseDenseHead):
@@ -55,12 +34,7 @@ class NmsFreeMixin(BaseDenseHead):
         return decode_without_nms(*self.candidates(outputs, cfg), batch_img_metas, cfg, rescale)
 
     def grid(self, maps: Levels) -> Grid:
-        # In float32 whatever the maps are: bfloat16 would move points by pixels.
-        sizes = [level.shape[-2:] for level in maps]
-        levels = self.prior_generator.grid_priors(sizes, dtype=torch.float32, device=maps[0].device)
-        strides = [torch.full_like(level[:, 0], x) for level, (x, _) in zip(levels, self.prior_generator.strides)]
-        priors = torch.cat(levels)
-        return Grid(priors, priors if priors.size(1) == 2 else ops.box_centers(priors), torch.cat(strides))
+        return Grid.of(self.prior_generator, maps)
 
     def decode_with_coder(self, grid: Grid, box_outputs: Tensor) -> Tensor:
         """(B, P, 4) outputs through the head's ``bbox_coder``, which takes no batch."""

@@ -11,8 +11,8 @@ from mmdet.registry import MODELS
 from mmdet.structures.bbox import distance2bbox
 from torch import Tensor, nn
 
-from afplugins.models.dense_heads.nms_free_mixin import Grid, Levels
 from afplugins.models.dense_heads.onenet_mixin import OneNetMixin
+from afplugins.models.task_modules import Grid, Levels
 
 
 @MODELS.register_module()

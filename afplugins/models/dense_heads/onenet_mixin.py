@@ -12,8 +12,8 @@ from mmengine.model import bias_init_with_prob
 from torch import Tensor
 
 from afplugins import ops
-from afplugins.models.dense_heads.nms_free_mixin import Grid, Levels, NmsFreeMixin
-from afplugins.models.task_modules import Candidates, OneToOneAssigner, PaddedObjects
+from afplugins.models.dense_heads.nms_free_mixin import NmsFreeMixin
+from afplugins.models.task_modules import Candidates, Grid, Levels, OneToOneAssigner, PaddedObjects
 
 ASSIGNER = dict(
     type='OneToOneAssigner',
@@ -52,7 +52,7 @@ class OneNetMixin(NmsFreeMixin):
         stock_arguments.setdefault('init_cfg', dict(xavier, layer='Conv2d', override=overrides))
         super().__init__(
             *args,
-            loss_cls=loss_cls or dict(type='FocalLoss', use_sigmoid=True, loss_weight=2.0),
+            loss_cls=loss_cls or dict(type='LeanFocalLoss', use_sigmoid=True, loss_weight=2.0),
             loss_bbox=loss_bbox or dict(type='L1Loss', loss_weight=5.0),
             **stock_arguments,
         )

@@ -5,8 +5,8 @@ from mmdet.structures.bbox import distance2bbox
 from mmdet.utils import InstanceList
 from torch import Tensor, nn
 
-from afplugins.models.dense_heads.nms_free_mixin import Grid
 from afplugins.models.dense_heads.selector_mixin import SelectorMixin
+from afplugins.models.task_modules import Grid
 
 
 @MODELS.register_module()

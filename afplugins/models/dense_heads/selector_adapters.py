@@ -8,8 +8,8 @@ from mmdet.registry import MODELS
 from mmdet.structures.bbox import distance2bbox
 from torch import Tensor, nn
 
-from afplugins.models.dense_heads.nms_free_mixin import Grid, Levels
 from afplugins.models.dense_heads.selector_mixin import BaseOutputs, SelectorMixin
+from afplugins.models.task_modules import Grid, Levels
 
 
 @MODELS.register_module()
@@ -39,8 +39,13 @@ class YOLOXPSSHead(SelectorMixin, YOLOXHead):
     def predictors(self) -> dict[str, nn.Module]:
         return dict(cls=self.multi_level_conv_cls, reg=self.multi_level_conv_reg)
 
+    def grid(self, maps: Levels) -> Grid:
+        """YOLOX measures boxes from a cell's corner, but chooses positives by its centre."""
+        grid = super().grid(maps)
+        return grid._replace(points=grid.priors + grid.strides[:, None] / 2)
+
     def decode_boxes(self, grid: Grid, box_outputs: Tensor) -> Tensor:
-        return self._bbox_decode(torch.cat([grid.points, grid.strides[:, None].expand(-1, 2)], dim=1), box_outputs)
+        return self._bbox_decode(torch.cat([grid.priors, grid.strides[:, None].expand(-1, 2)], dim=1), box_outputs)
 
 
 class _RTMDetSelector(SelectorMixin):

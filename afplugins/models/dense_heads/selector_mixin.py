@@ -13,10 +13,10 @@ from mmengine.structures import InstanceData
 from torch import Tensor, nn
 
 from afplugins import ops
-from afplugins.models.dense_heads.nms_free_mixin import Grid, Levels, NmsFreeMixin
+from afplugins.models.dense_heads.nms_free_mixin import NmsFreeMixin
 from afplugins.models.layers.taps import recorded_inputs
 from afplugins.models.losses.selection_loss import SelectionLoss
-from afplugins.models.task_modules import Candidates, OneToOneAssigner, PaddedObjects
+from afplugins.models.task_modules import Candidates, Grid, Levels, OneToOneAssigner, PaddedObjects
 from afplugins.options import one_of
 
 
@@ -154,8 +154,7 @@ class SelectorMixin(NmsFreeMixin):
             sizes = [level.shape[-2:] for level in outputs[-1]]
             allowed = self._stock_positives(sizes, batch_gt_instances, batch_img_metas)
         else:
-            allowed = ops.inside_boxes(objects.boxes, grid.points)
-            allowed &= ops.near_centers(objects.boxes, grid.points, self.center_radius * grid.strides)
+            allowed = grid.center_region(objects.boxes, self.center_radius)
         locations = self.one_to_one.assign_batch(predictions, batch_gt_instances, batch_img_metas, allowed)
         ignored = ops.inside_boxes(objects.ignored(batch_gt_instances_ignore).boxes, grid.points).any(dim=1)
         losses = self.loss_selection(scores, locations, objects.labels, ignored)

@@ -1,3 +1,4 @@
+from afplugins.models.detectors.densebox import DenseBox
 from afplugins.models.detectors.extremenet import ExtremeNet
 from afplugins.models.detectors.keypoint_detector import KeypointDetector
 from afplugins.models.detectors.keypoint_tta import KeypointTTAModel

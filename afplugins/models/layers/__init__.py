@@ -1,2 +1,2 @@
 from afplugins.models.layers.edge_aggregation import EdgeAggregation
-from afplugins.models.layers.selectors import ConvSelector, PeakSelector, ScoreAwareSelector
+from afplugins.models.layers.selectors import ConvSelector, PeakSelector, PerLevelSelector, ScoreAwareSelector

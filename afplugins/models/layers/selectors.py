@@ -1,12 +1,13 @@
-"""Networks that give each location a logit for "this is the one to keep". Levels share weights."""
+"""Networks that give each location a logit for "this is the one to keep"."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from mmcv.cnn import ConvModule
 from mmdet.registry import MODELS
 from mmdet.utils import OptConfigType
-from mmengine.model import BaseModule, bias_init_with_prob
+from mmengine.model import BaseModule, ModuleList, bias_init_with_prob
 from torch import Tensor, nn
 
 from afplugins import ops
@@ -14,7 +15,7 @@ from afplugins import ops
 
 @MODELS.register_module()
 class ConvSelector(BaseModule):
-    """The PSS paper's selector: convolutions on a tower's last feature.
+    """The PSS paper's selector: convolutions on a tower's last feature, shared by all levels.
 
     ``prior_prob`` is the output at the start of training. ``norm_cfg`` defaults to group norm
     with 32 groups.
@@ -47,6 +48,20 @@ class ConvSelector(BaseModule):
     ) -> list[Tensor]:
         """Each argument holds one map a level; the result is one (B, 1, H, W) map a level."""
         return [self.predictor(self.convs(level)) for level in features]
+
+
+@MODELS.register_module()
+class PerLevelSelector(BaseModule):
+    """A ``ConvSelector``, with these options, for each level, as in YOLOX's end-to-end variant."""
+
+    def __init__(self, num_levels: int, **options: Any) -> None:
+        super().__init__()
+        self.levels = ModuleList(ConvSelector(**options) for _ in range(num_levels))
+
+    def forward(
+        self, features: Sequence[Tensor], class_logits: Sequence[Tensor], factor_logits: Sequence[Tensor] | None
+    ) -> list[Tensor]:
+        return [selector([level], (), None)[0] for selector, level in zip(self.levels, features, strict=True)]
 
 
 @MODELS.register_module()

@@ -1,12 +1,14 @@
-"""From dense scores and boxes to detections: the one decode of every NMS-free head."""
+"""From dense scores and boxes to detections: the one decode of every dense head of ours."""
 
 from typing import NamedTuple
 
+import torch
 from mmengine.structures import InstanceData
 from torch import Tensor
 
 from afplugins import ops
 from afplugins.models.task_modules.suppression import suppress
+from afplugins.ops.ranking import Activation
 
 DEFAULTS: dict = dict(
     max_per_img=100,
@@ -21,7 +23,7 @@ DEFAULTS: dict = dict(
 
 
 class Candidates(NamedTuple):
-    """N locations of each image. Their scores are ``sigmoid(logits) * factors``."""
+    """N locations of each image. Their scores are ``activation(logits) * factors``, as a rule with a sigmoid."""
 
     logits: Tensor  # (B, N, C)
     factors: Tensor  # (B, N)
@@ -42,7 +44,9 @@ class Detections(NamedTuple):
         ]
 
 
-def best_detections(found: Candidates, sizes: Tensor, zooms: Tensor | float, test_cfg: dict) -> Detections:
+def best_detections(
+    found: Candidates, sizes: Tensor, zooms: Tensor | float, test_cfg: dict, activation: Activation = torch.sigmoid
+) -> Detections:
     """Keep the best (location, class) pairs, in fixed shapes and with no wait for the device.
 
     Boxes are clipped to ``sizes`` and divided by ``zooms``, both x, y, x, y. ``test_cfg`` may set
@@ -51,7 +55,7 @@ def best_detections(found: Candidates, sizes: Tensor, zooms: Tensor | float, tes
     cfg = {**DEFAULTS, **test_cfg}
     count = cfg['nms_pre'] if cfg['with_nms'] else cfg['max_per_img']
     count = count if count >= 0 else found.logits[0].numel()
-    top = ops.top_detections(found.logits, found.factors, count, cfg['multi_label'])
+    top = ops.top_detections(found.logits, found.factors, count, cfg['multi_label'], activation)
     boxes = ops.rows_at(found.boxes, top.locations).clamp(min=0).minimum(sizes) / zooms
     shorter_side = (boxes[..., 2:] - boxes[..., :2]).amin(dim=-1)
     keep = (top.scores > cfg['score_thr']) & (shorter_side > cfg['min_bbox_size'])
@@ -59,7 +63,13 @@ def best_detections(found: Candidates, sizes: Tensor, zooms: Tensor | float, tes
 
 
 def decode_without_nms(
-    logits: Tensor, factors: Tensor, boxes: Tensor, img_metas: list[dict], test_cfg: dict, rescale: bool
+    logits: Tensor,
+    factors: Tensor,
+    boxes: Tensor,
+    img_metas: list[dict],
+    test_cfg: dict,
+    rescale: bool,
+    activation: Activation = torch.sigmoid,
 ) -> list[InstanceData]:
     """``best_detections`` of these ``Candidates``, as mmdet's results."""
 
@@ -69,5 +79,16 @@ def decode_without_nms(
     cfg = {**DEFAULTS, **test_cfg}
     sizes = per_image([meta['img_shape'][1::-1] for meta in img_metas])
     zooms = per_image([meta['scale_factor'] for meta in img_metas]) if rescale else 1.0
-    results = best_detections(Candidates(logits, factors, boxes), sizes, zooms, cfg).to_instances()
+    results = best_detections(Candidates(logits, factors, boxes), sizes, zooms, cfg, activation).to_instances()
     return [suppress(result, cfg['nms'], cfg['max_per_img']) for result in results] if cfg['with_nms'] else results
+
+
+def decode_with_nms(
+    found: Candidates,
+    img_metas: list[dict],
+    test_cfg: dict | None,
+    rescale: bool,
+    activation: Activation = torch.sigmoid,
+) -> list[InstanceData]:
+    """For a head that needs NMS, and so gets it unless ``test_cfg`` says ``with_nms=False``."""
+    return decode_without_nms(*found, img_metas, {'with_nms': True, **(test_cfg or {})}, rescale, activation)

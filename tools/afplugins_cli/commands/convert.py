@@ -12,7 +12,7 @@ from afplugins_cli.parameters import FILE, OUTPUT_FILE
 @click.option('-o', '--output', required=True, type=OUTPUT_FILE, help='A new .pth file.')
 @plain_errors()
 def convert(format_name: str, file: Path, output: Path) -> None:
-    """Turn an author's checkpoint into ours. FORMAT is extremenet, onenet, saccade, squeeze or triplet."""
+    """Turn an author's checkpoint into ours. FORMAT is extremenet, onenet, saccade, squeeze, triplet or yolox."""
     from afplugins.converters import convert_checkpoint
 
     converted = convert_checkpoint(format_name, file, output)

@@ -1,0 +1,123 @@
+from typing import Any
+
+import torch
+from mmdet.models import RetinaHead
+from mmdet.models.task_modules import MlvlPointGenerator
+from mmdet.registry import MODELS, TASK_UTILS
+from mmdet.structures.bbox import distance2bbox
+from mmdet.utils import InstanceList, OptConfigType, OptInstanceList, reduce_mean
+from torch import Tensor, nn
+
+from afplugins import ops
+from afplugins.models.layers.taps import recorded_inputs
+from afplugins.models.task_modules import Candidates, Grid, Levels, LevelSelector, PaddedObjects, decode_with_nms
+from afplugins.models.task_modules.padded_objects import learnable
+from afplugins.options import one_of
+
+DISTANCE_UNIT = 4  # strides
+ABSENT = -50.0  # a logit whose loss as a negative is nil
+
+
+@MODELS.register_module()
+class JointFSAFHead(RetinaHead):
+    """RetinaNet with FSAF's anchor-free branch on the same towers. A RetinaNet checkpoint loads into it.
+
+    ``train_cfg.level_selector`` takes the options of ``LevelSelector``, and ``test_cfg.branch``
+    is 'both', 'anchor' or 'free'. The free branch's losses count ``free_weight`` times, and its
+    distances start at ``initial_distance``, in units of four strides.
+    """
+
+    def __init__(
+        self, *args: Any, free_weight: float = 0.5, initial_distance: float = 0.1, **stock_arguments: Any
+    ) -> None:
+        normal = dict(type='Normal', std=0.01)
+        overrides = [dict(normal, name=name, bias_prob=0.01) for name in ('retina_cls', 'free_cls')]
+        overrides.append(dict(normal, name='free_reg', bias=initial_distance))
+        super().__init__(*args, **{'init_cfg': dict(normal, layer='Conv2d', override=overrides), **stock_arguments})
+        if not self.use_sigmoid_cls:
+            raise ValueError('FSAF needs a focal loss_cls, with use_sigmoid=True.')
+        self.free_weight = free_weight
+        self.free_cls = nn.Conv2d(self.retina_cls.in_channels, self.num_classes, 3, padding=1)
+        self.free_reg = nn.Conv2d(self.retina_reg.in_channels, 4, 3, padding=1)
+        self.loss_free_bbox = MODELS.build(dict(type='IoULoss'))
+        self.point_generator = MlvlPointGenerator(self.prior_generator.strides)
+        options = (self.train_cfg or {}).get('level_selector', {})
+        self.level_selector: LevelSelector = TASK_UTILS.build({'type': 'LevelSelector', **options})
+
+    def forward_single(self, x: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        with recorded_inputs(self.retina_cls, self.retina_reg) as features:
+            anchor_outputs = super().forward_single(x)
+        return *anchor_outputs, self.free_cls(features[0]), self.free_reg(features[1]).relu()
+
+    def _free_branch(self, logits: Levels, distances: Levels) -> tuple[Grid, Tensor, Tensor]:
+        grid = Grid.of(self.point_generator, logits)
+        boxes = distance2bbox(grid.points, ops.flatten_levels(distances) * DISTANCE_UNIT * grid.strides[:, None])
+        return grid, ops.flatten_levels(logits), boxes
+
+    def loss_by_feat(
+        self,
+        anchor_logits: Levels,
+        deltas: Levels,
+        free_logits: Levels,
+        distances: Levels,
+        batch_gt_instances: InstanceList,
+        batch_img_metas: list[dict],
+        batch_gt_instances_ignore: OptInstanceList = None,
+    ) -> dict[str, Tensor]:
+        grid, logits, boxes = self._free_branch(free_logits, distances)
+        objects = PaddedObjects.from_instances(batch_gt_instances)
+        strides = boxes.new_tensor(self.point_generator.strides)[:, 0].contiguous()
+        owners, ignored = self.level_selector.select(logits, boxes, objects, grid, strides)
+        targets, labels = (part.flatten(0, 1) for part in objects.targets(owners, self.num_classes))
+
+        positive = (owners >= 0).flatten()
+        crowds = ops.inside_boxes(objects.ignored(batch_gt_instances_ignore).boxes, grid.points).any(dim=1).flatten()
+        count = reduce_mean(positive.sum().float()).clamp(min=1)
+        logits = logits.masked_fill(ignored, ABSENT).flatten(0, 1)
+        loss_cls = self.loss_cls(logits, labels, (positive | ~crowds).float(), avg_factor=count)
+        loss_bbox = self.loss_free_bbox(boxes.flatten(0, 1), targets, positive.float(), avg_factor=count)
+        for_anchors = list(map(learnable, batch_gt_instances, batch_img_metas))
+        return dict(
+            super().loss_by_feat(anchor_logits, deltas, for_anchors, batch_img_metas, batch_gt_instances_ignore),
+            loss_free_cls=self.free_weight * loss_cls,
+            loss_free_bbox=self.free_weight * loss_bbox,
+            unmatched=objects.count_unmatched(owners),
+        )
+
+    @torch.no_grad()
+    def predict_by_feat(
+        self,
+        anchor_logits: Levels,
+        deltas: Levels,
+        free_logits: Levels,
+        distances: Levels,
+        batch_img_metas: list[dict],
+        cfg: OptConfigType = None,
+        rescale: bool = False,
+    ) -> InstanceList:
+        """The best ``nms_pre`` scores of the chosen branches meet in one NMS."""
+        cfg = cfg or self.test_cfg or {}
+        branch = one_of('test_cfg.branch', cfg.get('branch', 'both'), ('both', 'anchor', 'free'))
+        parts = [] if branch == 'anchor' else [self._free_branch(free_logits, distances)[1:]]
+        if branch != 'free':
+            parts += self._best_anchors(anchor_logits, deltas, cfg.get('nms_pre', 1000))
+        logits, boxes = (torch.cat(tensors, dim=1) for tensors in zip(*parts))
+        return decode_with_nms(Candidates(logits, torch.ones_like(boxes[..., 0]), boxes), batch_img_metas, cfg, rescale)
+
+    def _best_anchors(self, logits: Levels, deltas: Levels, count: int) -> list[tuple[Tensor, Tensor]]:
+        """The (B, K, C) logits and (B, K, 4) boxes of each level's best anchors; no other is copied or decoded."""
+        best = []
+        images = torch.arange(len(logits[0]), device=logits[0].device)[:, None]
+        for index, (level_logits, level_deltas) in enumerate(zip(logits, deltas)):
+            by_anchor = [
+                part.flatten(2).unflatten(1, (self.num_base_priors, -1)) for part in (level_logits, level_deltas)
+            ]
+            scores = by_anchor[0].amax(dim=2).mT.flatten(1)  # (B, H * W * A), in the order of the priors
+            rows = ops.at_most(scores, count if count >= 0 else scores.size(1)).indices
+            anchors, cells = rows % self.num_base_priors, rows // self.num_base_priors
+            kept_logits, kept_deltas = (part[images, anchors, :, cells].float() for part in by_anchor)
+            priors = self.prior_generator.sparse_priors(
+                rows.flatten(), level_logits.shape[-2:], index, device=rows.device
+            )
+            best.append((kept_logits, self.bbox_coder.decode(priors, kept_deltas.flatten(0, 1)).view_as(kept_deltas)))
+        return best
