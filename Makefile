@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test test-slow bench
+.PHONY: setup demo test test-slow bench zoo
 
 setup: .venv/ready
 
@@ -13,10 +13,10 @@ setup: .venv/ready
 	touch $@
 
 # DATA reaches the command through the environment, so that any folder name stays text.
-demo: export DEMO_DATA := $(value DATA)
+demo bench zoo: export DATA_DIR := $(value DATA)
 unexport DATA
 demo: setup
-	$(BIN)/afplugins demo $${DEMO_DATA:+--data "$$DEMO_DATA"}
+	$(BIN)/afplugins demo $${DATA_DIR:+--data "$$DATA_DIR"}
 
 test: setup
 	$(BIN)/ruff check .
@@ -28,4 +28,7 @@ test-slow: setup
 	$(BIN)/pytest -m slow
 
 bench: setup
-	$(BIN)/python tools/benchmark.py --write docs/benchmarks.md
+	$(BIN)/python tools/benchmark.py --write docs/benchmarks.md $${DATA_DIR:+--data "$$DATA_DIR"}
+
+zoo: setup
+	$(BIN)/python tools/study.py zoo "$$DATA_DIR"

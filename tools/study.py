@@ -6,9 +6,17 @@ import click
 from mmengine.logging import MMLogger
 from mmengine.registry import init_default_scope
 
-from studies import latency, onenet, runtimes, saccade
+from studies import latency, onenet, runtimes, saccade, zoo
 
-COMMANDS = [saccade.k_max, saccade.attention, saccade.memory, latency.latency, runtimes.runtimes, onenet.score_gaps]
+COMMANDS = [
+    saccade.k_max,
+    saccade.attention,
+    saccade.memory,
+    latency.latency,
+    runtimes.runtimes,
+    onenet.score_gaps,
+    zoo.zoo,
+]
 
 
 @click.group(commands=COMMANDS, help=__doc__)

@@ -6,6 +6,12 @@ import torch
 from mmengine.device import get_device
 
 DEVICE = torch.device(get_device())
+HEADER = '| Work | Peer | Peer, ms | Ours, ms | Speed-up |\n|---|---|--:|--:|--:|'
+
+
+class Cells(list[str]):
+    def markdown(self) -> str:
+        return f'| {" | ".join(self)} |'
 
 
 class Row(NamedTuple):
@@ -15,8 +21,8 @@ class Row(NamedTuple):
     our_ms: float
 
     def markdown(self) -> str:
-        times = f'{self.peer_ms:,.1f} | {self.our_ms:,.1f} | {self.peer_ms / self.our_ms:.2f}×'
-        return f'| {self.work} | {self.peer} | {times} |'
+        times = f'{self.peer_ms:,.1f}', f'{self.our_ms:,.1f}', f'{self.peer_ms / self.our_ms:.2f}×'
+        return Cells([self.work, self.peer, *times]).markdown()
 
 
 def best_times(*jobs: Callable[[], object], rounds: int = 5) -> list[float]:
