@@ -6,7 +6,7 @@ import click
 from mmengine.logging import MMLogger
 from mmengine.registry import init_default_scope
 
-from studies import latency, onenet, runtimes, saccade, zoo
+from studies import folders, latency, onenet, runtimes, saccade, zoo
 
 COMMANDS = [
     saccade.k_max,
@@ -16,6 +16,7 @@ COMMANDS = [
     runtimes.runtimes,
     onenet.score_gaps,
     zoo.zoo,
+    folders.folders,
 ]
 
 

@@ -22,6 +22,10 @@ class SafeCheckpointHook(CheckpointHook):
     def _set_aside_earlier_run(self, runner: Runner) -> None:
         patterns = [self.filename_tmpl.format('*'), 'best_*.pth']
         if files := {file for pattern in patterns for file in Path(self.out_dir).glob(pattern)}:
+            if runner._load_from and Path(runner._load_from).resolve() in {file.resolve() for file in files}:
+                raise ValueError(
+                    f'The run would overwrite its own load_from in {self.out_dir}. Give it another --work-dir.'
+                )
             folder = Path(self.out_dir, f'before_{runner.timestamp}')
             folder.mkdir()
             Path(runner.work_dir, 'last_checkpoint').unlink(missing_ok=True)

@@ -2,7 +2,7 @@ import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from mmengine.runner import Runner
+from mmengine.runner import EpochBasedTrainLoop, Runner
 
 
 @contextmanager
@@ -24,7 +24,9 @@ def keeping_the_configs_schedule(runner: Runner) -> Iterator[None]:
     # Each step starts from the last one's rate, so they are all taken again.
     timed = [scheduler for scheduler in schedulers if not getattr(scheduler, 'need_val_args', False)]
     timed.sort(key=lambda scheduler: scheduler.by_epoch)  # an epoch ends after its last iteration
-    for done in range(1, runner.iter + 1):
+    # By epochs, since an epoch's length may have changed with the batch.
+    epoch_length = len(runner.train_dataloader) if isinstance(runner.train_loop, EpochBasedTrainLoop) else 0
+    for done in range(1, (runner.epoch * epoch_length if epoch_length else runner.iter) + 1):
         for scheduler in timed:
-            if not scheduler.by_epoch or (runner.epoch and done % (runner.iter // runner.epoch) == 0):
+            if not scheduler.by_epoch or (epoch_length and done % epoch_length == 0):
                 scheduler.step()

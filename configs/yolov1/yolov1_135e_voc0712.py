@@ -22,14 +22,7 @@ train_pipeline = [
         max_translate_ratio=0.2,
         scaling_ratio_range=(0.8, 1.2),
     ),
-    # With no shift of brightness, the contrast factor is the exposure.
-    dict(
-        type='PhotoMetricDistortion',
-        brightness_delta=0,
-        hue_delta=0,
-        contrast_range=(1 / 1.5, 1.5),
-        saturation_range=(1 / 1.5, 1.5),
-    ),
+    dict(type='RandomSaturationAndExposure'),
     dict(type='RandomFlip', prob=0.5),
     dict(type='PackDetInputs'),
 ]

@@ -126,6 +126,9 @@ def test_a_new_run_sets_the_earlier_ones_checkpoints_aside(shapes, tmp_path):
     RUNNERS.build(cfg).train()
     assert {file.name: file.read_bytes() for file in (tmp_path / 'run').glob('before_*/*.pth')} == earlier
     assert [file.name for file in (tmp_path / 'run').glob('*.pth')] == ['epoch_1.pth']
+    cfg.load_from = str(tmp_path / 'run' / 'epoch_1.pth')
+    with pytest.raises(ValueError, match='its own load_from'):
+        RUNNERS.build(cfg).train()
 
 
 def test_a_run_made_longer_follows_the_longer_schedule(shapes, tmp_path):
@@ -139,6 +142,9 @@ def test_a_run_made_longer_follows_the_longer_schedule(shapes, tmp_path):
     rates(tmp_path / 'a', 2)
     longer = rates(tmp_path / 'b', 4, work_dir=str(tmp_path / 'a' / 'run'), resume=True)
     assert longer[4:] == pytest.approx(rates(tmp_path / 'c', 4)[4:])
+    halved = {'train_dataloader.batch_size': 2}
+    resumed = rates(tmp_path / 'd', 5, work_dir=str(tmp_path / 'a' / 'run'), resume=True, **halved)
+    assert resumed[-4:] == pytest.approx(rates(tmp_path / 'e', 5, **halved)[-4:])
 
 
 def test_a_diverged_stock_head_stops_the_run_before_it_saves(shapes, tmp_path):

@@ -32,7 +32,7 @@ def small_model(name, num_classes=3, **changes):
 def detecting(name):
     """An untrained model that finds something."""
     changes = {'model.test_cfg.score_thr': 0, 'model.test_cfg.tag_threshold': 9}
-    changes |= {'model.k_max': 2, 'model.test_cfg.num_dets': 500} if name == 'saccade' else {}
+    changes |= {'model.k_max': 2, 'model.test_cfg.drop_border': False} if name == 'saccade' else {}
     model = helpers.small_model(name, 1 if name in ('saccade', 'triplet') else 3, narrowed=True, **changes)
     for key, parameter in model.bbox_head.named_parameters():
         parameter.data += 0.02 * torch.randn_like(parameter)
@@ -77,7 +77,7 @@ def test_a_32_pixel_image_with_one_class(name):
 
 @each_model
 def test_a_reloaded_model_predicts_the_same_and_a_batch_gives_what_each_image_does(name, tmp_path):
-    model, data = detecting(name), batch([objects([])] * 2, 64, 96)
+    model, data = detecting(name), batch([objects([])] * 2, 96, 96)
     (tmp_path / 'a.py').write_text(model.cfg.pretty_text)
     torch.save(dict(state_dict=model.state_dict(), meta=dict(dataset_meta=model.dataset_meta)), tmp_path / 'a.pth')
     reloaded = load_detector(tmp_path / 'a.py', tmp_path / 'a.pth', 'cpu')

@@ -21,9 +21,11 @@ def ap50_after_overfitting(name, data, folder):
     if name == 'saccade':  # it must learn every zoom, so it gets smaller crops and more of them
         steps[-2]['size'], cfg.train_cfg.max_epochs = 127, 500
     if name == 'densebox':  # likewise
-        steps[-2].update(size=64, zoom_range=(0.2, 1.5))
-        cfg.model.scales = cfg.model.scales[4:]
-        cfg.train_dataloader.dataset = dict(type='RepeatDataset', times=4, dataset=cfg.train_dataloader.dataset)
+        steps[-2].update(size=64, zoom_range=(0.6, 3), shift=8)
+        cfg.model.scales, cfg.train_cfg.max_epochs = [2 ** (0.3 * step) for step in range(-2, 6)], 600
+        cfg.train_dataloader.dataset = dict(type='RepeatDataset', times=8, dataset=cfg.train_dataloader.dataset)
+    if name == 'onenet-retina':  # nine anchors compete in each cell
+        cfg.train_cfg.max_epochs = 300
     if name == 'extremenet':  # grouping may read the cell beside the centre, which overfitting drives to zero
         cfg.model.test_cfg.center_threshold = 0.001
     cfg.merge_from_dict({'optim_wrapper.optimizer.lr': 3e-3, 'optim_wrapper.paramwise_cfg': None})

@@ -1,8 +1,10 @@
+import numpy as np
 import pytest
 import torch
 from mmdet.registry import MODELS
 
 from afplugins import ops
+from afplugins.datasets import RandomSaturationAndExposure
 from afplugins.models import YOLOv1Head
 from tests.helpers import as_rows, batch, losses_of, meta, objects, small_model
 
@@ -85,3 +87,10 @@ def test_the_fully_connected_head_learns_on_a_stock_backbone():
     best = model.test_step(data)[0].pred_instances[:1]
     assert best.labels == 2
     assert (best.bboxes - torch.tensor([8, 8, 56, 50])).abs().max() < 4
+
+
+def test_colour_augmentation_keeps_the_hue():
+    image = np.full((2, 2, 3), (60, 80, 120), np.uint8)
+    colours = np.array([RandomSaturationAndExposure()(dict(img=image))['img'][0, 0] for _ in range(200)])
+    assert (np.diff(colours.astype(int)) > 0).all()
+    assert (colours[:, 2].min(), colours[:, 2].max()) == pytest.approx((80, 180), abs=3)

@@ -1,4 +1,4 @@
-from afplugins.datasets.transforms.color import RandomLighting
+from afplugins.datasets.transforms.color import RandomLighting, RandomSaturationAndExposure
 from afplugins.datasets.transforms.crowds import CrowdsAsObjects
 from afplugins.datasets.transforms.densebox_patch import DenseBoxPatch, PackKeypointInputs
 from afplugins.datasets.transforms.extreme_inputs import LoadExtremePoints, PackExtremeInputs

@@ -37,3 +37,20 @@ class RandomLighting(BaseTransform):
         image += 255 * EIGENVECTORS @ (EIGENVALUES * np.random.normal(scale=self.shift, size=3))
         results['img'] = image
         return results
+
+
+@TRANSFORMS.register_module()
+class RandomSaturationAndExposure(BaseTransform):
+    """YOLOv1's colour augmentation, on BGR bytes: each changes by up to ``factor``, either way.
+
+    mmdet's ``PhotoMetricDistortion`` would also shuffle the channels.
+    """
+
+    def __init__(self, factor: float = 1.5) -> None:
+        self.factor = factor
+
+    def transform(self, results: dict) -> dict:
+        gains = (1, *self.factor ** np.random.uniform(-1, 1, 2), 0)
+        hsv = cv2.multiply(cv2.cvtColor(results['img'], cv2.COLOR_BGR2HSV_FULL), gains)  # type: ignore[call-overload]
+        results['img'] = cv2.cvtColor(hsv, cv2.COLOR_HSV2BGR_FULL)
+        return results

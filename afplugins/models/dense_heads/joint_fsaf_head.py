@@ -116,8 +116,7 @@ class JointFSAFHead(RetinaHead):
             rows = ops.at_most(scores, count if count >= 0 else scores.size(1)).indices
             anchors, cells = rows % self.num_base_priors, rows // self.num_base_priors
             kept_logits, kept_deltas = (part[images, anchors, :, cells].float() for part in by_anchor)
-            priors = self.prior_generator.sparse_priors(
-                rows.flatten(), level_logits.shape[-2:], index, device=rows.device
-            )
+            priors = self.prior_generator.single_level_grid_priors(level_logits.shape[-2:], index, device=rows.device)
+            priors = priors[rows.flatten()]
             best.append((kept_logits, self.bbox_coder.decode(priors, kept_deltas.flatten(0, 1)).view_as(kept_deltas)))
         return best

@@ -23,7 +23,7 @@ class DenseBox(SingleStageDetector):
 
     def __init__(self, *args: Any, scales: Sequence[float] = SCALES, size_divisor: int = 8, **stock: Any) -> None:
         super().__init__(*args, **stock)
-        self.scales = scales
+        self.scales = sorted(scales, key=lambda scale: abs(scale - 1))  # `predict --heatmaps` draws the first
         self.size_divisor = size_divisor
 
     def predict(self, batch_inputs: Tensor, batch_data_samples: SampleList, rescale: bool = True) -> SampleList:

@@ -70,7 +70,7 @@ class LevelSelector:
         shaded = inside & ops.touching_cores(objects.boxes, grid.points, grid.strides, self.ignored_scale)
         shaded &= gaps <= self.ignored_levels
         # A spare last class takes the background's label.
-        ignored = shaded.new_zeros(*logits.shape[:2], logits.size(2) + 1)
-        ignored.scatter_reduce_(2, objects.labels[:, None].expand_as(shaded.mT), shaded.mT, 'amax')
-        ignored.scatter_(2, objects.targets(owners, logits.size(2))[1][..., None], False)
-        return Selection(owners, ignored[..., :-1])
+        ignored = shaded.new_zeros(*logits.shape[:2], logits.size(2) + 1, dtype=torch.uint8)  # CUDA reduces no bool
+        ignored.scatter_reduce_(2, objects.labels[:, None].expand_as(shaded.mT), shaded.mT.byte(), 'amax')
+        ignored.scatter_(2, objects.targets(owners, logits.size(2))[1][..., None], 0)
+        return Selection(owners, ignored[..., :-1].bool())
