@@ -41,3 +41,17 @@ def test_the_network_runs_reduced_and_the_losses_in_float32(name, changes, dtype
     assert logged['loss'].item() == pytest.approx(expected.item(), rel=0.02)
     losses_of(model, data)
     assert seen[1].dtype == torch.float32  # outside a step the model is as it was
+
+
+@pytest.mark.parametrize('kernel', [3, 7])
+@pytest.mark.parametrize('shape', [(5, 1), (1, 5), (1, 1), (5, 2)])
+def test_a_strided_convolution_gets_its_true_gradient_on_a_thin_map(kernel, shape):
+    model = torch.nn.ModuleDict(dict(backbone=torch.nn.Conv2d(96, 96, kernel, 2, kernel // 2)))
+    x, weight = torch.randn(2, 96, *shape), model.backbone.weight
+    (expected,) = torch.autograd.grad(torch.conv2d(x.double(), weight.double(), None, 2, kernel // 2).sum(), weight)
+    wrapper = build_optim_wrapper(model, dict(type='MixedPrecisionOptimWrapper', optimizer=dict(type='SGD', lr=0)))
+    for _ in range(3):
+        [torch.full((size,), torch.nan) for size in (10**3, 10**4, 10**5, 3 * 10**5)]  # what fresh memory may hold
+        with wrapper.optim_context(model):
+            output = model.backbone(x)
+        torch.testing.assert_close(torch.autograd.grad(output.sum(), weight)[0], expected, atol=0.1, rtol=0.02)
