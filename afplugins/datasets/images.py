@@ -32,7 +32,8 @@ def read_header(path: str | Path) -> Header:
             # Pillow would decode a whole PNG to look for a tag after its pixels, and turns a TIFF's size itself.
             tagged = image.format != 'TIFF' and 'exif' in image.info
             orientation = image.getexif().get(ExifTags.Base.Orientation, 1) if tagged else 1
-            orientation = orientation if orientation in range(1, 9) else 1
+            if orientation not in range(2, 9) or not (image.format == 'JPEG' or _opencv_turns(path)):
+                orientation = 1
             return Header(image.size[::-1] if orientation >= 5 else image.size, orientation, image.format == 'JPEG')
     except Image.DecompressionBombError as error:
         raise ValueError(f'it is above the limit of {MAX_PIXELS // 10**6} megapixels') from error
@@ -40,6 +41,13 @@ def read_header(path: str | Path) -> Header:
         raise ValueError('the file is missing') from error
     except (OSError, SyntaxError) as error:
         raise ValueError('not a readable image') from error
+
+
+def _opencv_turns(path: str | Path) -> bool:
+    """Beyond JPEG, the formats whose tag it obeys depend on its version."""
+    content = np.fromfile(path, np.uint8)
+    turned, stored = (cv2.imdecode(content, flags) for flags in (0, cv2.IMREAD_IGNORE_ORIENTATION))
+    return not np.array_equal(turned, stored)  # type: ignore[arg-type]
 
 
 def size_of(path: str | Path) -> tuple[int, int]:

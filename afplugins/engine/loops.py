@@ -6,6 +6,12 @@ from mmengine.runner import IterBasedTrainLoop
 from torch import nn
 
 
+class _Batches(chain):
+    def skip_iter(self, count: int) -> None:
+        """The onedl fork calls this where mmengine calls ``next``."""
+        list(islice(self, count))
+
+
 @LOOPS.register_module()
 class QuickResumeLoop(IterBasedTrainLoop):
     """On resuming, skip the indices of past batches; the stock loop loads and augments them all again."""
@@ -14,5 +20,5 @@ class QuickResumeLoop(IterBasedTrainLoop):
         batches = self.dataloader.batch_sampler
         if self.iter > 0 and isinstance(sampler := getattr(batches, 'sampler', None), InfiniteSampler):
             sampler.indices = islice(sampler._indices_of_rank(), self.iter * batches.batch_size, None)
-            self.dataloader_iterator = chain(repeat(None, self.iter), self.dataloader)
+            self.dataloader_iterator = _Batches(repeat(None, self.iter), self.dataloader)
         return super().run()

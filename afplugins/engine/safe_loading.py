@@ -6,7 +6,7 @@ They hold the log history: NumPy arrays in ``HistoryBuffer`` objects.
 import os
 import pickle
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from unittest.mock import patch
 
@@ -23,14 +23,13 @@ def _history_statistic(owner: object, name: str) -> Callable:
 
 
 _ARRAY_BUILDERS: dict = {'_reconstruct': np.empty(0).__reduce__()[0], 'scalar': np.float64(0).__reduce__()[0]}
+_DTYPES = [type(np.dtype(name)) for name in ('float32', 'float64', 'int32', 'int64')]
 
 torch.serialization.add_safe_globals(
     [
-        HistoryBuffer,
         (_history_statistic, 'builtins.getattr'),
-        np.ndarray,
-        np.dtype,
-        *(type(np.dtype(name)) for name in ('float32', 'float64', 'int32', 'int64')),
+        # As pairs, because the onedl fork removes the bare classes after each of its own loads.
+        *((kind, f'{kind.__module__}.{kind.__qualname__}') for kind in (HistoryBuffer, np.ndarray, np.dtype, *_DTYPES)),
         # NumPy 1 and NumPy 2 spell the module differently.
         *(
             (builder, f'numpy.{core}.multiarray.{name}')
@@ -44,7 +43,10 @@ torch.serialization.add_safe_globals(
 @contextmanager
 def only_weights() -> Iterator[None]:
     """Make every ``torch.load`` meanwhile refuse code, even where its caller asks otherwise, as the onedl fork does."""
-    with patch.dict(os.environ, TORCH_FORCE_WEIGHTS_ONLY_LOAD='1', TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD='0'):
+    with (
+        patch.dict(os.environ, TORCH_FORCE_WEIGHTS_ONLY_LOAD='1', TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD='0'),
+        patch.object(torch.serialization, 'safe_globals', nullcontext),  # the fork would allow the real getattr
+    ):
         try:
             yield
         except pickle.UnpicklingError as error:

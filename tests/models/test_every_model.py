@@ -33,7 +33,9 @@ def detecting(name):
     """An untrained model that finds something."""
     changes = {'model.test_cfg.score_thr': 0, 'model.test_cfg.tag_threshold': 9}
     changes |= {'model.k_max': 2, 'model.test_cfg.drop_border': False} if name == 'saccade' else {}
-    model = helpers.small_model(name, 1 if name in ('saccade', 'triplet') else 3, narrowed=True, **changes)
+    model = helpers.small_model(
+        name, 1 if name in ('saccade', 'triplet', 'extremenet') else 3, narrowed=True, **changes
+    )
     for key, parameter in model.bbox_head.named_parameters():
         parameter.data += 0.02 * torch.randn_like(parameter)
         if key.endswith('bias'):

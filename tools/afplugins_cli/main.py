@@ -35,5 +35,5 @@ COMMANDS = [
 @click.group(commands=COMMANDS, context_settings=dict(help_option_names=['-h', '--help']))
 def main() -> None:
     """Anchor-free and NMS-free detectors for MMDetection."""
-    # mmengine raises this for every `mmdet::` config, and users can do nothing about it.
-    warnings.filterwarnings('ignore', 'pkg_resources is deprecated')
+    # mmengine and mmdet cause these in every run, and users can do nothing about them.
+    warnings.filterwarnings('ignore', 'pkg_resources is deprecated|torch.meshgrid: in an upcoming release')
