@@ -10,6 +10,8 @@ from mmdet.models import CenterNetHead, SingleStageDetector, TOODHead
 from mmengine.utils import apply_to
 from torch import Tensor, nn
 
+from afplugins.engine.deformable import KINDS, deformable_forward
+
 # mmcv's kernels for these take neither bfloat16 nor the channels-last layout.
 FLOAT32_LAYERS = (DeformConv2d, ModulatedDeformConv2d, SAConv2d)
 # The first returns probabilities, which reduced precision rounds into flat, repeated peaks. The
@@ -54,12 +56,13 @@ class _Autocast:
     """A module's ``forward`` under autocast, with its input and output tensors converted."""
 
     def __init__(self, module: nn.Module, dtype: torch.dtype, before: Callable, after: Callable) -> None:
+        self.forward = deformable_forward if type(module) in KINDS else type(module).forward
         self.module, self.dtype, self.before, self.after = module, dtype, before, after
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         device = next(self.module.parameters()).device.type
         with torch.autocast(device, self.dtype, enabled=self.dtype != torch.float32):
-            outputs = type(self.module).forward(self.module, *apply_to(args, torch.is_tensor, self.before), **kwargs)
+            outputs = self.forward(self.module, *apply_to(args, torch.is_tensor, self.before), **kwargs)
         return apply_to(outputs, torch.is_tensor, self.after)
 
 
@@ -78,5 +81,5 @@ def run_network_in(model: nn.Module, dtype: torch.dtype) -> ExitStack:
         for layer in part.modules():
             # Never undone: activation checkpointing runs the layer again during the backward pass.
             if isinstance(layer, FLOAT32_LAYERS):
-                keep_in_float32(layer)
+                keep_in_float32(layer, channels_last=type(layer) in KINDS)
     return undo

@@ -11,7 +11,8 @@ from afplugins_cli import catalog
 from tests.helpers import narrow, quick_cfg
 
 
-def ap50_after_overfitting(name, data, folder):
+def ap50_after_overfitting(name, data, folder, heights):
+    """`heights` are the least and the most of the objects, in an image of 128 pixels."""
     cfg = quick_cfg(folder, name, data, epochs=200)
     cfg.val_dataloader.dataset.split = cfg.val_evaluator.split = 'train'
     # A quarter of the width, no flips or shifts, and short steps up to a high rate.
@@ -21,8 +22,10 @@ def ap50_after_overfitting(name, data, folder):
     if name == 'saccade':  # it must learn every zoom, so it gets smaller crops and more of them
         steps[-2]['size'], cfg.train_cfg.max_epochs = 127, 500
     if name == 'densebox':  # likewise
-        steps[-2].update(size=64, zoom_range=(0.6, 3), shift=8)
-        cfg.model.scales, cfg.train_cfg.max_epochs = [2 ** (0.3 * step) for step in range(-2, 6)], 600
+        zooms = 32 / heights[1], 32 / heights[0]
+        steps[-2].update(size=64, zoom_range=zooms, shift=8)
+        cfg.model.scales = [zoom for step in range(-9, 9) if zooms[0] < (zoom := 2 ** (0.3 * step)) < zooms[1]]
+        cfg.train_cfg.max_epochs = 600
         cfg.train_dataloader.dataset = dict(type='RepeatDataset', times=8, dataset=cfg.train_dataloader.dataset)
     if name == 'onenet-retina':  # nine anchors compete in each cell
         cfg.train_cfg.max_epochs = 300
@@ -41,7 +44,7 @@ def ap50_after_overfitting(name, data, folder):
 )
 def test_each_of_ours_learns_two_scenes(name, tmp_path):
     write_shapes(tmp_path / 'data', num_train=2, num_val=1, size=(128, 96))
-    assert ap50_after_overfitting(name, tmp_path / 'data', tmp_path) > 0.9
+    assert ap50_after_overfitting(name, tmp_path / 'data', tmp_path, heights=(10, 53)) > 0.9
 
 
 @pytest.mark.slow
@@ -50,11 +53,12 @@ def test_every_model_overfits_three_photographs(name, shared, tmp_path):
     source = shared / 'data' / 'animals'
     for split in ('train', 'val'):
         content = json.loads((source / 'annotations' / f'{split}.json').read_text())
-        content['images'] = content['images'][:3]
+        # Square ones: keypoint pipelines centre any other on their canvas, and an overfitted network knows no shift.
+        content['images'] = [image for image in content['images'] if image['width'] == image['height']][:3]
         ids = {image['id'] for image in content['images']}
         content['annotations'] = [entry for entry in content['annotations'] if entry['image_id'] in ids]
         (folder := tmp_path / 'data' / split).mkdir(parents=True)
         (folder / 'labels.json').write_text(json.dumps(content))
         for image in content['images']:
             shutil.copy(source / split / image['file_name'], folder)
-    assert ap50_after_overfitting(name, tmp_path / 'data', tmp_path) > 0.9
+    assert ap50_after_overfitting(name, tmp_path / 'data', tmp_path, heights=(28, 140)) > 0.9
