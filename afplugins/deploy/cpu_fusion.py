@@ -12,7 +12,9 @@ from mmdet.models.backbones.resnet import BasicBlock, Bottleneck
 from mmdet.models.layers import ResLayer
 from torch import Tensor, nn
 
-NONE, RELU = ('none', [], ''), ('relu', [], '')  # oneDNN's name for an activation, its parameters and its algorithm
+# oneDNN's name for an activation, its parameters and its algorithm.
+NONE: tuple = ('none', [], '')
+RELU: tuple = ('relu', [], '')
 
 
 class FusedConv(nn.Module):

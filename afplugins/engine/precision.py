@@ -76,7 +76,8 @@ def run_network_in(model: nn.Module, dtype: torch.dtype) -> ExitStack:
     """Run the network channels-last, under autocast to ``dtype``, until the returned stack is closed."""
     undo, parts = ExitStack(), network_parts(model)
     for part in parts:
-        part.forward = _Autocast(part, dtype, _channels_last, _plain_float32 if part is parts[-1] else _channels_last)
+        last = _channels_last_float32 if getattr(part, 'takes_any_layout', False) else _plain_float32
+        part.forward = _Autocast(part, dtype, _channels_last, last if part is parts[-1] else _channels_last)
         undo.callback(delattr, part, 'forward')
         for layer in part.modules():
             # Never undone: activation checkpointing runs the layer again during the backward pass.

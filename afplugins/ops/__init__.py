@@ -7,7 +7,7 @@ Boxes are xyxy.
 from afplugins.ops.aggregation import aggregate_edges
 from afplugins.ops.cells import decode_from_cells, encode_in_cells, one_object_a_cell
 from afplugins.ops.corner_grouping import corner_decode, pull_and_push
-from afplugins.ops.costs import focal_cost, l1_cost, pairwise_iou, quality
+from afplugins.ops.costs import class_rows, focal_cost, l1_cost, pairwise_iou, quality
 from afplugins.ops.deformable import deformable_columns
 from afplugins.ops.duplicates import redundancy
 from afplugins.ops.extreme_geometry import (

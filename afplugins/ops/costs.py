@@ -13,6 +13,11 @@ def _coordinates(gt_boxes: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor]:
     return gt_boxes.movedim(-1, 0)[..., None], boxes.movedim(-1, 0).contiguous()[..., None, :]
 
 
+def class_rows(logits: Tensor, labels: Tensor) -> Tensor:
+    """Of (B, P, C) logits, each location's for the class of each of (B, G) objects, in float32."""
+    return logits.mT[torch.arange(len(logits), device=logits.device)[:, None], labels].float().contiguous()
+
+
 @torch.no_grad()
 def pairwise_iou(gt_boxes: Tensor, boxes: Tensor, generalized: bool = False, eps: float = 1e-6) -> Tensor:
     """IoU or GIoU, equal to mmdet's ``bbox_overlaps`` transposed."""

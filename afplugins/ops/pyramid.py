@@ -9,7 +9,8 @@ from torch import Tensor
 
 def join_levels(maps: Sequence[Tensor]) -> Tensor:
     """The levels as (B, P, C), in the order of mmdet's priors."""
-    return torch.cat([level.permute(0, 2, 3, 1).flatten(1, 2) for level in maps], dim=1)
+    rows = [level.permute(0, 2, 3, 1).flatten(1, 2) for level in maps]
+    return torch.cat(rows, dim=1) if len(rows) > 1 else rows[0].contiguous()
 
 
 def flatten_levels(maps: Sequence[Tensor]) -> Tensor:

@@ -17,7 +17,9 @@ model = dict(
     ),
     neck=dict(type='UpsampleConcat'),
     bbox_head=dict(type='DenseBoxHead', num_classes=80, in_channels=768),
-    test_cfg=dict(score_thr=0.1, nms_pre=10_000, nms=dict(type='nms', iou_threshold=0.5), max_per_img=100),
+    test_cfg=dict(
+        score_thr=0.1, multi_label=False, nms_pre=5000, nms=dict(type='nms', iou_threshold=0.5), max_per_img=100
+    ),
 )
 
 train_pipeline = [dict(type='LoadImageFromFile'), dict(type='DenseBoxPatch'), dict(type='PackDetInputs')]

@@ -17,7 +17,7 @@ from benchmarks.timing import DEVICE
 
 def build(name: str, size: str, num_classes: int = 80, changes: dict | None = None) -> BaseDetector:
     cfg = Config.fromfile(afplugins.config_path(getattr(catalog.MODELS[name], size)))
-    cfg.merge_from_dict({'model.backbone.init_cfg': None, 'model.bbox_head.num_classes': num_classes})
+    cfg.merge_from_dict({'model.bbox_head.num_classes': num_classes})
     cfg.merge_from_dict({f'model.{key}': value for key, value in (changes or {}).items()})
     return _from_config(cfg)
 
@@ -28,13 +28,14 @@ def build_for(name: str, size: str, data: Path, changes: dict) -> BaseDetector:
     with tempfile.TemporaryDirectory() as scratch:
         write_config(Path(scratch, 'config.py'), name, size, folder)
         cfg = Config.fromfile(Path(scratch, 'config.py'), format_python_code=False)
-    cfg.merge_from_dict({'model.backbone.init_cfg': None, **changes})
+    cfg.merge_from_dict(changes)
     model = _from_config(cfg)
     model.dataset_meta = dict(classes=folder.classes)
     return model
 
 
 def _from_config(cfg: Config) -> BaseDetector:
+    cfg.model.backbone.pop('init_cfg', None)
     model = MODELS.build(cfg.model)
     model.init_weights()
     model.cfg = cfg

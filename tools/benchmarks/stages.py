@@ -8,6 +8,7 @@ from pathlib import Path
 import mmcv
 from mmdet.registry import DATASETS
 from mmengine.dataset import pseudo_collate
+from mmengine.logging import MessageHub
 from mmengine.optim import build_optim_wrapper
 
 import afplugins
@@ -24,6 +25,7 @@ LONG_SIDES = {'densebox': 320}  # its pyramid has 15 times the image's pixels; t
 
 
 def rows(data: Path, names: tuple[str, ...]) -> Iterator[Cells]:
+    MessageHub.get_current_instance().update_info('iter', 0)  # YOLOX's resizing reads it
     for name in names:
         model = build_for(name, 'paper', data, {'model.k_max': 6} if name == 'saccade' else {})
         dataset = DATASETS.build(model.cfg.train_dataloader.dataset)

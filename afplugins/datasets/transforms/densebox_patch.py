@@ -46,7 +46,7 @@ class DenseBoxPatch(BaseTransform):
         crowds = np.array([entry['ignore_flag'] for entry in instances], bool)
         zoom, center, reference = self._choose_view(boxes[~crowds], results['img'].shape[1::-1])
         corner = zoom * center - self.size / 2
-        image, boxes = warp_window(results['img'], *corner, self.size, zoom), zoom * boxes - corner
+        image, boxes = warp_window(results['img'], corner[0], corner[1], self.size, zoom), zoom * boxes - corner
         landmarks = self._read_landmarks(results)
         landmarks[..., :2] = zoom * landmarks[..., :2] - corner
         if self.may_flip and np.random.rand() < 0.5:
@@ -83,7 +83,7 @@ class DenseBoxPatch(BaseTransform):
                     raise ValueError(
                         f'{results["img_path"]} has an object with {len(points) / 3:g} keypoints, not {len(row)}.'
                     )
-                row.flat = points
+                row[:] = np.reshape(points, row.shape)
         return landmarks
 
 

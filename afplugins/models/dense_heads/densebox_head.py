@@ -29,6 +29,8 @@ class DenseBoxHead(BaseDenseHead):
         min_negatives: For each image, if the batch has fewer positives than that.
     """
 
+    takes_any_layout = True  # so its maps stay channels-last
+
     def __init__(
         self,
         num_classes: int,
@@ -103,8 +105,7 @@ class DenseBoxHead(BaseDenseHead):
         """Every object given is a positive: ``DenseBoxPatch`` leaves out those of other scales."""
         points = Grid.of(self.prior_generator, offsets).points / self.stride
         objects = PaddedObjects.from_instances(batch_gt_instances)
-        crowds = ops.inside_boxes(objects.ignored(batch_gt_instances_ignore).boxes / self.stride, points)
-        crowds = crowds.any(dim=1, keepdim=True)
+        crowds = objects.in_crowds(batch_gt_instances_ignore, points * self.stride)[:, None]
         objects = objects._replace(boxes=objects.boxes / self.stride)
         owners = disc_owners(objects, points, self.radius_ratio)
         boxes, labels = objects.targets(owners, self.num_classes)

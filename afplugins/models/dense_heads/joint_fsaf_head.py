@@ -27,6 +27,8 @@ class JointFSAFHead(RetinaHead):
     distances start at ``initial_distance``, in units of four strides.
     """
 
+    takes_any_layout = True  # so its maps stay channels-last
+
     def __init__(
         self, *args: Any, free_weight: float = 0.5, initial_distance: float = 0.1, **stock_arguments: Any
     ) -> None:
@@ -71,7 +73,7 @@ class JointFSAFHead(RetinaHead):
         targets, labels = (part.flatten(0, 1) for part in objects.targets(owners, self.num_classes))
 
         positive = (owners >= 0).flatten()
-        crowds = ops.inside_boxes(objects.ignored(batch_gt_instances_ignore).boxes, grid.points).any(dim=1).flatten()
+        crowds = objects.in_crowds(batch_gt_instances_ignore, grid.points).flatten()
         count = reduce_mean(positive.sum().float()).clamp(min=1)
         logits = logits.masked_fill(ignored, ABSENT).flatten(0, 1)
         loss_cls = self.loss_cls(logits, labels, (positive | ~crowds).float(), avg_factor=count)

@@ -33,6 +33,7 @@ class OneNetMixin(NmsFreeMixin):
     go under ``train_cfg.one_to_one``.
     """
 
+    takes_any_layout = True  # so its maps stay channels-last
     CLASSIFIER: str  # the layer's name
     DISTANCES: str | None = None  # that of a layer whose outputs pass a ReLU
 

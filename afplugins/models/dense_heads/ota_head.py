@@ -27,6 +27,8 @@ class OTAHead(FCOSHead):
     and the class's probability. FCOS's level ranges and centre sampling play no part.
     """
 
+    takes_any_layout = True  # so its maps stay channels-last
+
     def __init__(self, *args: Any, **stock_arguments: Any) -> None:
         super().__init__(*args, **{**DEFAULTS, **stock_arguments})
         options = (self.train_cfg or {}).get('assigner', {})

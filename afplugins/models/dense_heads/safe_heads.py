@@ -2,13 +2,16 @@
 
 from typing import Any
 
+import torch
 from mmdet.models import CenterNetHead, CornerHead
 from mmdet.registry import MODELS
 from mmdet.structures import SampleList
 from torch import Tensor
 
+from afplugins import ops
 from afplugins.models.task_modules import Levels
 from afplugins.models.task_modules.padded_objects import learnable
+from afplugins.models.task_modules.views import cells_to_pixels
 
 
 class _OnLearnableObjects:
@@ -25,8 +28,21 @@ class _OnLearnableObjects:
 
 @MODELS.register_module()
 class SafeCenterNetHead(_OnLearnableObjects, CenterNetHead):
-    def _decode_heatmap(self, heatmap: Tensor, *others: Any, k: int, **options: Any) -> tuple[Tensor, Tensor]:
-        return super()._decode_heatmap(heatmap, *others, k=min(k, heatmap[0].numel()), **options)
+    def _decode_heatmap(
+        self, heatmap: Tensor, sizes: Tensor, offsets: Tensor, img_shape: tuple, k: int = 100, kernel: int = 3
+    ) -> tuple[Tensor, Tensor]:
+        """The stock result, through our faster search for peaks."""
+        if kernel != 3:
+            return super()._decode_heatmap(heatmap, sizes, offsets, img_shape, min(k, heatmap[0].numel()), kernel)
+        peaks = ops.top_peaks(heatmap, k)
+        scores = (
+            ops.read_at(heatmap, peaks.x, peaks.y).gather(2, peaks.labels[..., None]) * (peaks.scores > 0)[..., None]
+        )
+        centers, halves = ops.refine(peaks, offsets), ops.read_at(sizes, peaks.x, peaks.y) / 2
+        corners = cells_to_pixels(
+            torch.stack([centers - halves, centers + halves], dim=2), heatmap.shape[2:], img_shape
+        )
+        return torch.cat([corners.flatten(2), scores], dim=-1), peaks.labels
 
 
 @MODELS.register_module()

@@ -156,7 +156,7 @@ class SelectorMixin(NmsFreeMixin):
         else:
             allowed = grid.center_region(objects.boxes, self.center_radius)
         locations = self.one_to_one.assign_batch(predictions, batch_gt_instances, batch_img_metas, allowed)
-        ignored = ops.inside_boxes(objects.ignored(batch_gt_instances_ignore).boxes, grid.points).any(dim=1)
+        ignored = objects.in_crowds(batch_gt_instances_ignore, grid.points)
         losses = self.loss_selection(scores, locations, objects.labels, ignored)
         return dict(losses, unmatched=(objects.valid & (locations < 0)).sum().float())
 

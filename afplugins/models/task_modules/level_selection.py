@@ -57,7 +57,9 @@ class LevelSelector:
         counts = core.float() @ on_level  # (B, G, L)
         areas = (objects.boxes[..., 2:] - objects.boxes[..., :2]).prod(dim=-1)
         if self.rule == 'online':
-            losses = ops.focal_correction(objects.class_rows(logits)) + ops.background_focal(logits)[:, None]
+            losses = (
+                ops.focal_correction(ops.class_rows(logits, objects.labels)) + ops.background_focal(logits)[:, None]
+            )
             losses -= ops.pairwise_iou(objects.boxes, boxes).clamp_(min=1e-6).log_()
             costs = losses.mul_(core) @ on_level / counts
         else:

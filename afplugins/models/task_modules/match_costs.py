@@ -44,8 +44,7 @@ class Pairs(NamedTuple):
 
     def object_logits(self) -> Tensor:
         """(B, G, P): each location's logit for each object's class."""
-        images = torch.arange(len(self.logits), device=self.logits.device)[:, None]
-        return self.logits.transpose(1, 2)[images, self.gt_labels].float().contiguous()
+        return ops.class_rows(self.logits, self.gt_labels)
 
 
 @TASK_UTILS.register_module()

@@ -45,9 +45,9 @@ class PaddedObjects(NamedTuple):
         """How many objects are not among the (B, P) ``owners``."""
         return F.pad(self.valid, (1, 0)).scatter_(1, owners + 1, False).sum().float()
 
-    def class_rows(self, logits: Tensor) -> Tensor:
-        """(B, G, P): of (B, P, C) logits, those for each object's class."""
-        return logits.mT[torch.arange(len(logits), device=logits.device)[:, None], self.labels]
+    def in_crowds(self, ignored: Sequence[InstanceData | None] | None, points: Tensor) -> Tensor:
+        """(B, P): which points lie in one of the same images' ``ignored`` objects."""
+        return ops.inside_boxes(self.ignored(ignored).boxes, points).any(dim=1)
 
     def ignored(self, batch: Sequence[InstanceData | None] | None) -> 'PaddedObjects':
         """The same images' ignored objects. mmdet may pass None for them, or leave out their labels."""
