@@ -16,6 +16,7 @@ from mmdet.apis import inference_detector
 from mmdet.registry import MODELS, RUNNERS
 
 from afplugins.deploy.retrofit import adapter_for
+from afplugins_cli import catalog
 from tests.helpers import QUICK, batch, invoke, losses_of, objects, quick_config, small_model
 from tests.models.test_extremenet import diamond_image, perfect_model
 
@@ -26,9 +27,10 @@ def snippet(page, language='python'):
     return re.search(rf'```{language}\n(.*?)```', (ROOT / page).read_text('utf-8'), re.DOTALL)[1]
 
 
-def test_our_head_on_a_stock_backbone():
-    model = MODELS.build(mmengine.Config.fromstring(snippet('docs/pss.md'), '.py').model)
-    assert losses_of(model, batch([objects([8, 8, 56, 50])], 64, 64))['loss_pss'] > 0
+@pytest.mark.parametrize(('page', 'loss'), [('docs/pss.md', 'loss_pss'), ('README.md', 'loss_iou')])
+def test_our_head_on_a_stock_backbone(page, loss):
+    model = MODELS.build(mmengine.Config.fromstring(snippet(page), '.py').model)
+    assert losses_of(model, batch([objects([8, 8, 56, 50])], 64, 64))[loss] > 0
 
 
 def test_prediction_in_python(shapes, tmp_path, monkeypatch):
@@ -111,3 +113,12 @@ def test_the_model_index_lists_every_config():
     metafiles = [mmengine.load(ROOT / file) for file in mmengine.load(ROOT / 'model-index.yml')['Import']]
     listed = {ROOT / model['Config'] for metafile in metafiles for model in metafile['Models']}
     assert listed == set(ROOT.glob('configs/[a-z]*/*.py'))
+
+
+@pytest.mark.parametrize('name', catalog.MODELS)
+def test_the_zoo_the_model_index_and_the_methods_page_agree(name):
+    small, folder = catalog.MODELS[name].small, ROOT / 'configs' / Path(catalog.MODELS[name].paper).parent
+    (in_zoo,) = re.findall(rf'\[`{name}`\]\S+ \| (\S+)', (ROOT / 'docs' / 'model-zoo.md').read_text('utf-8'))
+    assert f'{Path(small).name}) | {in_zoo} |' in (folder / 'README.md').read_text('utf-8')
+    (entry,) = (entry for entry in mmengine.load(folder / 'metafile.yml')['Models'] if entry['Config'].endswith(small))
+    assert entry['Results'][0]['Metrics']['box AP'] == float(in_zoo)

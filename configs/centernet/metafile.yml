@@ -8,6 +8,11 @@ Models:
 - Name: centernet_r18_small
   In Collection: CenterNet
   Config: configs/centernet/centernet_r18_small.py
+  Results:
+  - Task: Object Detection
+    Dataset: bccd
+    Metrics:
+      box AP: 51.9
 - Name: centernet_r18-dcnv2_140e_coco
   In Collection: CenterNet
   Config: configs/centernet/centernet_r18-dcnv2_140e_coco.py

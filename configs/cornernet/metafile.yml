@@ -8,6 +8,11 @@ Models:
 - Name: cornernet_r18_small
   In Collection: CornerNet
   Config: configs/cornernet/cornernet_r18_small.py
+  Results:
+  - Task: Object Detection
+    Dataset: bccd
+    Metrics:
+      box AP: 42.5
 - Name: cornernet_hourglass104_210e_coco
   In Collection: CornerNet
   Config: configs/cornernet/cornernet_hourglass104_210e_coco.py

@@ -8,6 +8,11 @@ Models:
 - Name: densebox_r18_small
   In Collection: DenseBox
   Config: configs/densebox/densebox_r18_small.py
+  Results:
+  - Task: Object Detection
+    Dataset: bccd
+    Metrics:
+      box AP: 54.0
 - Name: densebox_vgg19_300k_coco
   In Collection: DenseBox
   Config: configs/densebox/densebox_vgg19_300k_coco.py

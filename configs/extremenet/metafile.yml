@@ -8,6 +8,11 @@ Models:
 - Name: extremenet_r18_small
   In Collection: ExtremeNet
   Config: configs/extremenet/extremenet_r18_small.py
+  Results:
+  - Task: Object Detection
+    Dataset: bccd
+    Metrics:
+      box AP: 55.7
 - Name: extremenet_hourglass104_250k_coco
   In Collection: ExtremeNet
   Config: configs/extremenet/extremenet_hourglass104_250k_coco.py

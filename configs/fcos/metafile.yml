@@ -8,6 +8,11 @@ Models:
 - Name: fcos_r18_fpn_small
   In Collection: FCOS
   Config: configs/fcos/fcos_r18_fpn_small.py
+  Results:
+  - Task: Object Detection
+    Dataset: bccd
+    Metrics:
+      box AP: 58.4
 - Name: fcos_r50-caffe_fpn_ms-3x_coco
   In Collection: FCOS
   Config: configs/fcos/fcos_r50-caffe_fpn_ms-3x_coco.py

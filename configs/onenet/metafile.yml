@@ -11,9 +11,19 @@ Models:
 - Name: onenet-center_r18_small
   In Collection: OneNet
   Config: configs/onenet/onenet-center_r18_small.py
+  Results:
+  - Task: Object Detection
+    Dataset: bccd
+    Metrics:
+      box AP: 45.9
 - Name: onenet-fcos_r18_fpn_small
   In Collection: OneNet
   Config: configs/onenet/onenet-fcos_r18_fpn_small.py
+  Results:
+  - Task: Object Detection
+    Dataset: bccd
+    Metrics:
+      box AP: 54.0
 - Name: onenet-fcos_r18_fpn_small_location-only
   In Collection: OneNet
   Config: configs/onenet/onenet-fcos_r18_fpn_small_location-only.py
@@ -50,3 +60,8 @@ Models:
 - Name: onenet-retina_r18_fpn_gn_small
   In Collection: OneNet
   Config: configs/onenet/onenet-retina_r18_fpn_gn_small.py
+  Results:
+  - Task: Object Detection
+    Dataset: bccd
+    Metrics:
+      box AP: 38.6

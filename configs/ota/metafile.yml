@@ -8,6 +8,11 @@ Models:
 - Name: ota_r18_fpn_small
   In Collection: OTA
   Config: configs/ota/ota_r18_fpn_small.py
+  Results:
+  - Task: Object Detection
+    Dataset: bccd
+    Metrics:
+      box AP: 53.0
 - Name: ota_r50-caffe_fpn_1x_coco
   In Collection: OTA
   Config: configs/ota/ota_r50-caffe_fpn_1x_coco.py

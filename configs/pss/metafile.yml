@@ -8,9 +8,19 @@ Models:
 - Name: pss-atss_r18_fpn_small
   In Collection: PSS
   Config: configs/pss/pss-atss_r18_fpn_small.py
+  Results:
+  - Task: Object Detection
+    Dataset: bccd
+    Metrics:
+      box AP: 59.0
 - Name: pss-fcos_r18_fpn_small
   In Collection: PSS
   Config: configs/pss/pss-fcos_r18_fpn_small.py
+  Results:
+  - Task: Object Detection
+    Dataset: bccd
+    Metrics:
+      box AP: 57.9
 - Name: pss-atss_r101-caffe_fpn_ms-3x_coco
   In Collection: PSS
   Config: configs/pss/pss-atss_r101-caffe_fpn_ms-3x_coco.py
@@ -50,6 +60,11 @@ Models:
 - Name: pss-fast_r18_fpn_small
   In Collection: PSS
   Config: configs/pss/pss-fast_r18_fpn_small.py
+  Results:
+  - Task: Object Detection
+    Dataset: bccd
+    Metrics:
+      box AP: 57.0
 - Name: pss-fast_r50-caffe_fpn_ms-3x_coco
   In Collection: PSS
   Config: configs/pss/pss-fast_r50-caffe_fpn_ms-3x_coco.py

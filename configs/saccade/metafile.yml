@@ -8,6 +8,11 @@ Models:
 - Name: saccade_r18_small
   In Collection: CornerNet-Saccade
   Config: configs/saccade/saccade_r18_small.py
+  Results:
+  - Task: Object Detection
+    Dataset: bccd
+    Metrics:
+      box AP: 47.7
 - Name: saccade_hourglass54_500k_coco
   In Collection: CornerNet-Saccade
   Config: configs/saccade/saccade_hourglass54_500k_coco.py

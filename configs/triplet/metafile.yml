@@ -8,6 +8,11 @@ Models:
 - Name: triplet_r18_small
   In Collection: Keypoint Triplets
   Config: configs/triplet/triplet_r18_small.py
+  Results:
+  - Task: Object Detection
+    Dataset: bccd
+    Metrics:
+      box AP: 49.4
 - Name: triplet_hourglass104_480k_coco
   In Collection: Keypoint Triplets
   Config: configs/triplet/triplet_hourglass104_480k_coco.py

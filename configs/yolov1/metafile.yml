@@ -8,6 +8,11 @@ Models:
 - Name: yolov1_r18_small
   In Collection: YOLOv1
   Config: configs/yolov1/yolov1_r18_small.py
+  Results:
+  - Task: Object Detection
+    Dataset: bccd
+    Metrics:
+      box AP: 42.5
 - Name: yolov1_135e_voc0712
   In Collection: YOLOv1
   Config: configs/yolov1/yolov1_135e_voc0712.py

@@ -8,12 +8,27 @@ Models:
 - Name: yolox_r18_fpn_small
   In Collection: YOLOX
   Config: configs/retrofit/yolox_r18_fpn_small.py
+  Results:
+  - Task: Object Detection
+    Dataset: bccd
+    Metrics:
+      box AP: 52.3
 - Name: yolox-darknet_r18_small
   In Collection: YOLOX
   Config: configs/yolox/yolox-darknet_r18_small.py
+  Results:
+  - Task: Object Detection
+    Dataset: bccd
+    Metrics:
+      box AP: 52.4
 - Name: yolox-e2e_r18_small
   In Collection: YOLOX
   Config: configs/yolox/yolox-e2e_r18_small.py
+  Results:
+  - Task: Object Detection
+    Dataset: bccd
+    Metrics:
+      box AP: 53.6
 - Name: yolox_s_300e_coco
   In Collection: YOLOX
   Config: configs/yolox/yolox_s_300e_coco.py

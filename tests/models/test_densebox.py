@@ -46,7 +46,8 @@ def test_half_of_the_negatives_come_from_the_hardest_hundredth(count, hard):
 def test_the_losses_on_a_worked_example():
     head = DenseBoxHead(2, 1, min_negatives=0)
     scores = torch.full((1, 2, 20, 20), 0.2)
-    scores[0, 1, 7:10, 7:10] = 9  # the corners are grey
+    rows, columns = (torch.arange(20) - 8).abs()[:, None], (torch.arange(20) - 8).abs()
+    scores[0, 1, rows + columns <= 3] = 9  # the grey zone
     scores[0, 1, 7:10, 8] = scores[0, 1, 8, 7:10] = 0.6
     offsets = torch.tensor([8, 12, -8, -12])[:, None, None].expand(1, 4, 20, 20) / 50  # right for the middle pixel
     losses = head.loss_by_feat([scores], [offsets], [objects(BOX, [1])], [meta(80, 80)])
@@ -81,6 +82,8 @@ def test_the_landmark_and_refine_losses_and_the_refined_score():
     assert losses['loss_landmark'].item() == pytest.approx(0.5 * (0.9**2 + 0.1**2) / 2)
     assert losses['loss_refine'].item() == pytest.approx((0.2**2 + 0.8**2) / 2)
     assert (head.candidates(*outputs).logits == 0.8).all()
+    head.min_negatives = 16
+    assert head.loss_by_feat(*outputs, [objects([0, 0, 80, 80])], [meta(80, 80)])['loss_landmark'] == 0
 
 
 def test_a_model_with_landmarks_trains_on_objects_without_them():
@@ -147,7 +150,7 @@ def test_coco_keypoints_reach_the_head(files, shapes, tmp_path):
 
 
 def test_the_pyramid_brings_each_scales_boxes_back():
-    model = small_model('densebox', num_classes=1, **{'model.scales': [0.5, 2]}).eval()
+    model = small_model('densebox', num_classes=1, **{'model.scales': [0.4, 2]}).eval()
 
     def one_box_at_the_origin(maps):
         scores = torch.zeros_like(maps[0][:, :1])
@@ -156,7 +159,8 @@ def test_the_pyramid_brings_each_scales_boxes_back():
 
     model.bbox_head.forward = one_box_at_the_origin
     found = model.test_step(batch([objects([])], 96, 128))[0].pred_instances
-    assert as_rows(found).tolist() == [[0, 0, 8, 16, 64, 0], [0, 0, 32, 64, 16, 0]]
+    # At 0.4, the sides round to 32 and 48.
+    torch.testing.assert_close(as_rows(found), torch.tensor([[0, 0, 8, 16, 64, 0], [0, 0, 16 * 128 / 48, 96, 12, 0]]))
 
 
 def test_the_vgg_has_torchvisions_keys_and_fuses_to_stride_4():

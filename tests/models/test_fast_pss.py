@@ -1,3 +1,5 @@
+import math
+
 import pytest
 import torch
 import torch.nn.functional as F
@@ -100,3 +102,11 @@ def test_the_scout_is_at_rest_where_it_equals_the_towers_best_score():
         losses = head.loss_by_feat(logits, boxes, centerness, guesses, selections, [objects([])], [meta(96, 128)])
         gradient = torch.autograd.grad(losses['loss_scout'], guesses[0])[0]
         assert gradient.sum().round(decimals=4).sign() == sign
+
+
+def test_the_scouts_loss_on_a_worked_example():
+    head = small_model('pss-fast').bbox_head
+    outputs = [[torch.zeros_like(level) for level in pyramid(1, 32, 32, width)] for width in (3, 4, 1, 1, 1)]
+    # Each location's best score is 0.25, and the scout's guess 0.5.
+    loss = head.loss_by_feat(*outputs, [objects([4, 4, 28, 28])], [meta(32, 32)])['loss_scout']
+    assert loss.item() == pytest.approx(0.1 * math.log(2) / 0.25)
