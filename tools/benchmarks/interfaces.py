@@ -43,11 +43,11 @@ def _times(name: str, data: Path, folder: Path) -> list[float]:
     images = [mmcv.imresize(mmcv.imread(file), (640, 480)) for file in files]
     fast = TorchDetector(afplugins.accelerate(model))
     torch.save(model.state_dict(), folder / 'model.pth')
-    runner = RUNNERS.build(dict(cfg, work_dir=str(folder), log_level='ERROR', visualizer=None))
+    runner = RUNNERS.build(dict(cfg, work_dir=str(folder), log_level='ERROR', check_data=False))
     wrapper = runner.build_optim_wrapper(runner.optim_wrapper)
     jobs = [
         lambda: [runner.model.train().train_step(batch, wrapper) for batch in runner.train_dataloader],
-        runner.test_loop.run,
+        runner.test,
         partial(DetInferencer(cfg, str(folder / 'model.pth'), device=str(DEVICE), show_progress=False), files),
         partial(Predictor(fast).write_all, plan_outputs(list(map(Path, files)), folder / 'out')),
         lambda: [fast([image]) for image in images],
