@@ -43,6 +43,7 @@ def _times(name: str, data: Path, folder: Path) -> list[float]:
     images = [mmcv.imresize(mmcv.imread(file), (640, 480)) for file in files]
     fast = TorchDetector(afplugins.accelerate(model))
     torch.save(model.state_dict(), folder / 'model.pth')
+    cfg.visualizer.update(name=name, vis_backends=None)  # one of the same name would keep the last model's folder
     runner = RUNNERS.build(dict(cfg, work_dir=str(folder), log_level='ERROR', check_data=False))
     wrapper = runner.build_optim_wrapper(runner.optim_wrapper)
     jobs = [
