@@ -3,6 +3,7 @@
 import math
 from pathlib import Path
 
+from mmdet.models.dense_heads.base_dense_head import BaseDenseHead
 from mmdet.registry import DATASETS, MODELS
 from mmdet.utils import get_test_pipeline_cfg
 from mmengine import Config
@@ -22,7 +23,8 @@ def adapter_for(head: type) -> str:
         stock: name
         for name, adapter in MODELS.module_dict.items()
         if isinstance(adapter, type) and issubclass(adapter, SelectorMixin)
-        for stock in adapter.__bases__[1:]
+        for stock in adapter.__bases__
+        if issubclass(stock, BaseDenseHead) and not issubclass(stock, NmsFreeMixin)
     }
     if issubclass(head, NmsFreeMixin):
         raise ValueError(f'{head.__name__} needs no NMS already.')
@@ -46,7 +48,7 @@ def retrofit_settings(config: Path, checkpoint: Path) -> dict:
     head = dict(
         type=adapter,
         selector=dict(type='PeakSelector'),
-        center_radius=1.5,
+        center_radius=MODELS.get(adapter).POSITIVES_RADIUS,
         loss_pss=dict(alpha=0.1, loss_weight=2.0),
     )
     MODELS.build({**cfg.model, 'bbox_head': {**cfg.model.bbox_head, **head}})  # it may refuse the head's settings

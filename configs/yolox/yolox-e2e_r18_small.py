@@ -4,7 +4,7 @@ model = dict(
     bbox_head=dict(
         type='YOLOXPSSHead',
         selector=dict(type='PeakSelector'),
-        center_radius=1.5,
+        center_radius=2.5,  # SimOTA's
         loss_pss=dict(alpha=0.1, loss_weight=2.0),
     ),
     test_cfg=dict(score_thr=0),  # NMS runs only with with_nms=True

@@ -1,3 +1,5 @@
+import math
+
 import pytest
 import torch
 from mmdet.registry import MODELS
@@ -5,6 +7,7 @@ from mmengine import Config
 
 from afplugins.models import BestAnchorAssigner, CenterCellAssigner
 from afplugins.paths import config_path
+from afplugins_cli import catalog
 from tests.helpers import dense_scene, meta, objects, pyramid
 
 # The paper's parameter counts, in millions, and whether a row has mosaics.
@@ -80,3 +83,17 @@ def test_the_best_anchor_takes_the_object_and_a_zero_output_has_its_size():
     found, _ = head.predict_by_feat(*head(maps), batch_img_metas=[meta(64, 64)] * 2, cfg=cfg, with_nms=False)
     sides = (found.bboxes[:, 2:] - found.bboxes[:, :2]).round().unique_consecutive(dim=0)
     assert sides.tolist() == [list(anchor) for level in head.anchors for anchor in level]
+
+
+@pytest.mark.parametrize('size', ['small', 'paper'])
+def test_the_selector_can_choose_a_positive_at_the_edge_of_simotas_region(size):
+    model = Config.fromfile(config_path(getattr(catalog.MODELS['yolox-e2e'], size))).model
+    head = MODELS.build(dict(model.bbox_head, num_classes=1, train_cfg=model.train_cfg))
+    outputs = [[torch.full((1, width, side, side), -9.0) for side in (32, 16, 8)] for width in (1, 4, 1, 1)]
+    # Only the cell at (208, 208) fires, 2.25 strides from the centre; it predicts the box (32, 32, 240, 240).
+    for maps, values in zip(outputs, ([9], [-1.75, -1.75, math.log(6.5), math.log(6.5)], [9], [9])):
+        maps[2][0, :, 6, 6] = torch.tensor(values)
+    losses = head.loss_by_feat(*outputs, [objects([32, 32, 240, 240])], [meta(256, 256)])
+    assert losses['loss_bbox'] < 1e-3
+    assert losses['loss_pss'] < 1e-3
+    assert model.bbox_head.center_radius == head.POSITIVES_RADIUS

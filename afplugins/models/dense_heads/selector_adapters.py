@@ -36,6 +36,8 @@ class VFNetPSSHead(SelectorMixin, VFNetHead):
 
 @MODELS.register_module()
 class YOLOXPSSHead(SelectorMixin, YOLOXHead):
+    POSITIVES_RADIUS = 2.5  # SimOTA's, which may leave out the middle
+
     def predictors(self) -> dict[str, nn.Module]:
         return dict(cls=self.multi_level_conv_cls, reg=self.multi_level_conv_reg)
 
@@ -49,6 +51,8 @@ class YOLOXPSSHead(SelectorMixin, YOLOXHead):
 
 
 class _RTMDetSelector(SelectorMixin):
+    POSITIVES_RADIUS = 3  # its assigner's, which may leave out the middle
+
     def predictors(self) -> dict[str, nn.Module]:
         return dict(cls=self.rtm_cls, reg=self.rtm_reg)
 

@@ -45,6 +45,10 @@ class SelectorMixin(NmsFreeMixin):
         loss_pss, loss_rank: See ``SelectionLoss``.
     """
 
+    # The least center_radius within which the stock head is sure to have positives. With less, an
+    # object's candidates may all be locations that the base learnt to score zero.
+    POSITIVES_RADIUS = 1.5
+
     def __init__(
         self,
         *args: Any,
