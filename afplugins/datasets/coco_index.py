@@ -35,6 +35,13 @@ class CocoIndex(COCO):
             self.catToImgs[annotation['category_id']].append(image['id'])
         self.dataset['annotations'] = list(self.anns.values())
 
+    def with_sizes(self, seen: dict[int, dict]) -> 'CocoIndex':
+        """Where the file gives no size, take the ``width`` and ``height`` seen, which may leave more boxes outside."""
+        unsized = [image for image in self.imgs.values() if not (image['width'] and image['height'])]
+        for image in unsized:
+            image.update({side: seen.get(image['id'], {}).get(side, 0) for side in ('width', 'height')})
+        return CocoIndex(self.file, self.dataset) if unsized else self
+
     def get_cat_ids(self, cat_names: Sequence[str]) -> list:
         """The id of each name, in the order given; pycocotools answers in the file's order and skips typos."""
         if len(set(cat_names)) < len(cat_names):

@@ -37,6 +37,7 @@ class CocoByNameMetric(CocoMetric):
             self._coco_api = open_labels(local_path, data_root, split)
 
     def compute_metrics(self, results: list) -> dict[str, float]:
+        self._coco_api = self._coco_api.with_sizes({truth['img_id']: truth for truth, _ in results})
         with patch.object(coco_metric, 'COCOeval', _FasterEval):  # the stock method has no other way in
             return super().compute_metrics(results)
 
