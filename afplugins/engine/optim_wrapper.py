@@ -1,7 +1,8 @@
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from typing import Any
 
+import torch
 import torch.nn.functional as F
 from mmdet.registry import OPTIM_WRAPPERS
 from mmengine.optim import OptimWrapper
@@ -20,8 +21,10 @@ class MixedPrecisionOptimWrapper(OptimWrapper):
 
     @contextmanager
     def optim_context(self, model: nn.Module) -> Iterator[None]:
-        dtype = fastest_dtype(next(model.parameters()).device)
-        with super().optim_context(model), run_network_in(bare_model(model), dtype), _no_single_columns(model):
+        device = next(model.parameters()).device
+        dtype = fastest_dtype(device)
+        guard = _no_single_columns(model) if device.type == 'cpu' and dtype == torch.bfloat16 else nullcontext()
+        with super().optim_context(model), run_network_in(bare_model(model), dtype), guard:
             yield
 
 

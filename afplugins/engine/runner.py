@@ -16,6 +16,7 @@ from torch import nn
 
 from afplugins.engine import weight_fit
 from afplugins.engine.checkpoint_hook import latest_checkpoint
+from afplugins.engine.deformable import speed_up_deformable_layers
 from afplugins.engine.preflight import preflight
 from afplugins.engine.safe_loading import only_weights
 from afplugins.engine.schedule import keeping_the_configs_schedule
@@ -51,6 +52,9 @@ class SafeRunner(Runner):
         if self.launcher == 'pytorch' and get_device() == 'cpu' and not is_distributed():
             torch.distributed.init_process_group('gloo')  # mmengine would ask for a GPU
         super().setup_env(env_cfg)
+
+    def build_model(self, model: nn.Module | dict) -> nn.Module:
+        return speed_up_deformable_layers(super().build_model(model))
 
     def wrap_model(self, model_wrapper_cfg: dict | None, model: nn.Module) -> nn.Module:
         if self.distributed and get_device() == 'cpu' and not is_model_wrapper(model):
@@ -116,7 +120,7 @@ class SafeRunner(Runner):
             super().resume(*args, **kwargs)
 
     def load_checkpoint(self, filename: str, *args: Any, **kwargs: Any) -> dict:
-        with only_weights(), weight_fit.loaded_parameters(self.detector) as loaded:
+        with only_weights(filename), weight_fit.loaded_parameters(self.detector) as loaded:
             checkpoint = super().load_checkpoint(filename, *args, **kwargs)
         weight_fit.require_some_fit(self.detector, loaded, filename)
         is_final = self._evaluates_only or self._resume

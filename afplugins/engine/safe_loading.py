@@ -41,7 +41,7 @@ torch.serialization.add_safe_globals(
 
 
 @contextmanager
-def only_weights() -> Iterator[None]:
+def only_weights(source: object = 'A checkpoint') -> Iterator[None]:
     """Make every ``torch.load`` meanwhile refuse code, even where its caller asks otherwise, as the onedl fork does."""
     with (
         patch.dict(os.environ, TORCH_FORCE_WEIGHTS_ONLY_LOAD='1', TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD='0'),
@@ -50,14 +50,15 @@ def only_weights() -> Iterator[None]:
         try:
             yield
         except pickle.UnpicklingError as error:
-            raise ValueError('A checkpoint was refused: it is none, or holds more than weights and logs.') from error
+            raise ValueError(
+                f'{source} was refused: it is no checkpoint, or holds more than weights and logs.'
+            ) from error
 
 
 def read_checkpoint(path: Path) -> dict:
     """Load a local file onto the CPU. One that is damaged, or would run code, is a ``ValueError``."""
     try:
-        return torch.load(path, map_location='cpu', weights_only=True)
-    except pickle.UnpicklingError as error:
-        raise ValueError(f'{path} was refused: it is no checkpoint, or holds more than weights and logs.') from error
+        with only_weights(path):
+            return torch.load(path, map_location='cpu', weights_only=True)
     except (OSError, RuntimeError, EOFError, LookupError) as error:
         raise ValueError(f'{path} is not a whole checkpoint: {error}') from error

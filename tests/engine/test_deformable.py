@@ -1,8 +1,10 @@
 import pytest
 import torch
 from mmcv.ops import DeformConv2d, DeformConv2dPack, ModulatedDeformConv2d, ModulatedDeformConv2dPack
+from mmdet.registry import RUNNERS
 
 from afplugins.engine.deformable import deformable_forward
+from tests.helpers import batch, losses_of, objects, quick_cfg
 
 
 @pytest.mark.parametrize('spread', [0, 2])
@@ -19,3 +21,9 @@ def test_outputs_and_gradients_equal_mmcvs(kind, options, spread):
     outputs = layer(*inputs), deformable_forward(layer, *inputs)
     results = [(output, *torch.autograd.grad(output.square().sum(), leaves)) for output in outputs]
     torch.testing.assert_close(*results, atol=1e-4, rtol=1e-4)
+
+
+def test_a_run_in_plain_float32_has_the_faster_layers_too(shapes, tmp_path, monkeypatch):
+    runner = RUNNERS.build(quick_cfg(tmp_path, 'reppoints', shapes, **{'optim_wrapper.type': 'OptimWrapper'}))
+    monkeypatch.setattr(DeformConv2d, 'forward', lambda *_: pytest.fail("mmcv's kernel ran"))
+    assert sum(losses_of(runner.model, batch([objects([8, 8, 56, 50])], 64, 64))['loss_cls']) > 0

@@ -13,6 +13,7 @@ from mmengine.optim import build_optim_wrapper
 
 import afplugins
 from afplugins.deploy.torch_detector import TorchDetector
+from afplugins.engine.deformable import speed_up_deformable_layers
 from benchmarks.models import build_for
 from benchmarks.probes import InferenceClock, loss_alone, now
 from benchmarks.timing import Cells, best_times
@@ -40,7 +41,7 @@ def rows(data: Path, names: tuple[str, ...]) -> Iterator[Cells]:
         (fast, post), (stock, _) = map(min, zip(*([clock(packed) for clock in clocks] for _ in range(3))))
 
         typical = sorted(samples, key=lambda sample: len(sample['data_samples'].gt_instances))[SAMPLES // 2]
-        wrapper = build_optim_wrapper(model.train(), model.cfg.optim_wrapper)
+        wrapper = build_optim_wrapper(speed_up_deformable_layers(model).train(), model.cfg.optim_wrapper)
         loss = loss_alone(model, step := partial(model.train_step, pseudo_collate([typical]), wrapper))
         (loss_ms,), (step_ms,) = best_times(loss, rounds=2), best_times(step, rounds=0)
         training = f'{loading:.0f}', f'{step_ms:,.0f}', f'{loss_ms / step_ms:.1%}'
