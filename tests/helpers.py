@@ -22,7 +22,7 @@ from afplugins_cli.config_writer import write_config
 from afplugins_cli.main import main
 
 STRIDES = [8, 16, 32, 64, 128]
-NMS_FREE = [name for name, model in catalog.MODELS.items() if model.summary.endswith('no NMS')]
+NMS_FREE = [name for name, model in catalog.MODELS.items() if model.nms_free]
 
 
 def random_boxes(count, side=100):

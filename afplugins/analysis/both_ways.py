@@ -5,7 +5,7 @@ from mmengine import ConfigDict
 from mmengine.structures import InstanceData
 
 from afplugins.models import CornerNetSaccade, DenseBox, NmsFreeMixin
-from afplugins.models.task_modules import nms_free_decode
+from afplugins.models.task_modules import dense_decode
 from afplugins.models.task_modules.suppression import suppress
 
 WITHOUT, WITH = 'without NMS', 'with NMS'
@@ -38,7 +38,7 @@ def detect_both_ways(model: BaseDetector, data: dict) -> dict[str, InstanceData]
     finally:
         head.test_cfg = own
     if isinstance(head, CenterNetHead):  # it never applies NMS itself
-        results[WITH] = suppress(results[WITH], nms_free_decode.DEFAULTS['nms'], limit)
+        results[WITH] = suppress(results[WITH], dense_decode.DEFAULTS['nms'], limit)
     order = results[WITHOUT].scores.argsort(descending=True, stable=True)
     results[WITHOUT] = results[WITHOUT][order[:limit] if limit >= 0 else order]  # YOLOX applies no limit
     return results

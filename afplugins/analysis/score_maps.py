@@ -7,7 +7,8 @@ from mmdet.models import CenterNetHead, CornerHead
 from afplugins import ops
 from afplugins.deploy.heatmap_sheet import draw_heatmap_sheet
 from afplugins.deploy.torch_detector import TorchDetector
-from afplugins.models import CornerNetSaccade, JointFSAFHead, SelectorMixin
+from afplugins.models import CornerNetSaccade, SelectorMixin
+from afplugins.models.task_modules.grid import by_level
 
 
 @torch.no_grad()
@@ -26,14 +27,11 @@ def draw_score_maps(detector: TorchDetector, image: np.ndarray) -> np.ndarray:
             [dict(top_left=outputs[0][-1][0].sigmoid(), bottom_right=outputs[1][-1][0].sigmoid())]
         )
 
-    # A third output with one channel is a centerness or an objectness.
-    stock = outputs[:-1] if isinstance(head, SelectorMixin) else outputs
-    scores = ops.best_scores(stock[0], stock[2] if len(stock) > 2 and stock[2][0].size(1) == 1 else None)
-    rows = dict(score=scores)
-    if isinstance(head, JointFSAFHead):
-        rows = dict(anchors=ops.best_scores(outputs[0], None), free=ops.best_scores(outputs[2], None))
     if isinstance(head, SelectorMixin):
-        rows = dict(base=scores, selected=[level * logits.sigmoid() for level, logits in zip(scores, outputs[-1])])
-    return draw_heatmap_sheet(
-        [{f'{name}, level {index}': level[0] for index, level in enumerate(levels)} for name, levels in rows.items()]
-    )
+        base = head.unpack(outputs[:-1])
+        scores = ops.best_scores(base.class_logits, base.factor_logits)
+        selected = [level * logits.sigmoid() for level, logits in zip(scores, outputs[-1])]
+        return draw_heatmap_sheet(by_level(base=scores, selected=selected))
+    # A third output with one channel is a centerness or an objectness.
+    factors = outputs[2] if len(outputs) > 2 and outputs[2][0].size(1) == 1 else None
+    return draw_heatmap_sheet(by_level(score=ops.best_scores(outputs[0], factors)))

@@ -1,11 +1,13 @@
 import copy
+from functools import partial
 from importlib import import_module
 from typing import Literal
 
 import torch
-from mmdet.models import BaseDetector
+from mmdet.models import BaseDetector, YOLOXHead
 from torch import nn
 
+from afplugins.deploy import yolox_decode
 from afplugins.deploy.cpu_fusion import fuse_for_cpu
 from afplugins.deploy.folding import fold_norms
 from afplugins.engine.precision import FLOAT32_LAYERS, fastest_dtype, keep_in_float32, network_parts, run_network_in
@@ -28,6 +30,8 @@ def accelerate(model: BaseDetector, precision: Precision = 'auto', compile: bool
     has_onednn = device.type == 'cpu' and torch.backends.mkldnn.is_available()
 
     model = copy.deepcopy(model).eval().requires_grad_(False)
+    if getattr(type(head := getattr(model, 'bbox_head', None)), 'predict_by_feat', None) is YOLOXHead.predict_by_feat:
+        model.bbox_head.predict_by_feat = partial(yolox_decode.predict_by_feat, head)
     if compile:
         run_network_in(model, dtype)
         # Freezing treats the weights as constants, so that the compiler folds and casts them once.

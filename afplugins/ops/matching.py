@@ -53,9 +53,9 @@ def argmin_match(cost: Tensor) -> Tensor:
     return location.where(least.isfinite() & (first_turn.gather(1, location) == turn), -1)
 
 
-def owners_below(cost: Tensor, thresholds: Tensor) -> Tensor:
-    """(B, P): of the objects whose cost there is below their (B, G) threshold, the cheapest; -1 if none."""
-    least, owners = cost.where(cost < thresholds[..., None], torch.inf).min(dim=1)
+def cheapest_owners(cost: Tensor, allowed: Tensor) -> Tensor:
+    """(..., P): of the objects that are ``allowed`` at a location, the cheapest, then the first; -1 if none."""
+    least, owners = cost.where(allowed, torch.inf).min(dim=-2)
     return owners.where(least.isfinite(), -1)
 
 

@@ -23,8 +23,10 @@ def rows_at(values: Tensor, locations: Tensor) -> Tensor:
 
 
 def at_most(values: Tensor, k: int) -> torch.return_types.topk:
-    """The ``k`` largest of each row, or all if there are fewer. Traced, the count follows the input's size."""
+    """The ``k`` largest of each row; all if there are fewer, or for -1. Traced, the count follows the input."""
     length = values.size(1)
+    if k < 0:
+        return values.topk(length)
     return values.topk(length.clamp(max=k) if torch.jit.is_tracing() else min(k, length))  # type: ignore[attr-defined]
 
 

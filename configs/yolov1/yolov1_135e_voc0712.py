@@ -1,4 +1,4 @@
-"""The paper's network and schedule. The paper starts from ImageNet weights, which no one publishes for this network."""
+"""The paper's network and schedule. The paper starts from ImageNet weights; this starts from scratch."""
 
 _base_ = ['mmdet::_base_/datasets/voc0712.py', 'mmdet::_base_/default_runtime.py', '../_base_/plugin.py']
 

@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pytest
 import torch
@@ -11,7 +13,7 @@ from torch.utils._pytree import tree_leaves
 
 import afplugins
 from afplugins.deploy.folding import fold_norms
-from tests.helpers import batch, objects, small_model
+from tests.helpers import as_rows, batch, meta, objects, small_model
 
 
 def with_trained_norms(model):
@@ -160,3 +162,17 @@ def test_the_compiled_model_gives_the_same_scores():
             m.test_step(data)[0].pred_instances.scores for m in (model, afplugins.accelerate(model, 'float32', True))
         )
     torch.testing.assert_close(compiled, stock, rtol=1e-3, atol=0)
+
+
+@pytest.mark.parametrize('options', [dict(rescale=True), dict(with_nms=False)], ids=str)
+@pytest.mark.parametrize('shift', [0, -20])
+def test_yoloxs_faster_decode_gives_the_stock_detections(options, shift):
+    model = small_model('yolox', narrowed=True).eval()
+    outputs = [[torch.randn(2, width, side, side + 4) for side in (24, 12, 6)] for width in (3, 4, 1)]
+    outputs[0] = [level + shift for level in outputs[0]]
+    options = dict(options, batch_img_metas=[meta(192, 224, scale_factor=(0.5, 0.25))] * 2)
+    heads = model.bbox_head, copy.deepcopy(afplugins.accelerate(model)).bbox_head
+    assert 'predict_by_feat' in vars(heads[1])
+    for stock, ours in zip(*(head.predict_by_feat(*outputs, **options) for head in heads), strict=True):
+        assert (len(stock) > 400) if shift == 0 else (len(stock) == 0)
+        torch.testing.assert_close(as_rows(ours), as_rows(stock))

@@ -19,8 +19,8 @@ def ap50_after_overfitting(name, data, folder, heights):
     narrow(cfg)
     steps = cfg.train_dataloader.dataset.pipeline
     steps[:] = [step for step in steps if step['type'] not in ('RandomFlip', 'RandomAffine')]
-    if name == 'saccade':  # it must learn every zoom, so it gets smaller crops and more of them
-        steps[-2]['size'], cfg.train_cfg.max_epochs = 127, 500
+    if name == 'saccade':  # it must learn every zoom, so it gets more crops; smaller ones, if a glance's objects fit
+        steps[-2]['size'], cfg.train_cfg.max_epochs = 127 if 2 * heights[1] < 127 else 255, 500
     if name == 'densebox':  # likewise
         zooms = 32 / heights[1], 32 / heights[0]
         steps[-2].update(size=64, zoom_range=zooms, shift=8)
@@ -39,9 +39,7 @@ def ap50_after_overfitting(name, data, folder, heights):
     return runner.message_hub.get_scalar('val/coco/bbox_mAP_50').current()
 
 
-@pytest.mark.parametrize(
-    'name', [name for name, model in catalog.MODELS.items() if not model.summary.startswith('mmdet')]
-)
+@pytest.mark.parametrize('name', [name for name, model in catalog.MODELS.items() if not model.stock])
 def test_each_of_ours_learns_two_scenes(name, tmp_path):
     write_shapes(tmp_path / 'data', num_train=2, num_val=1, size=(128, 96))
     assert ap50_after_overfitting(name, tmp_path / 'data', tmp_path, heights=(10, 53)) > 0.9

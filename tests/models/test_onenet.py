@@ -86,7 +86,7 @@ def test_only_the_class_cost_lets_a_confident_neighbour_win():
 
 def test_a_contested_location_goes_to_the_cheaper_claim():
     cost = torch.tensor([[[0.0, 1, 3, 9], [9, 0.5, 2.4, 9]]])
-    assert ops.owners_below(cost, torch.tensor([[4, 2.0]])).tolist() == [[0, 1, 0, -1]]
+    assert ops.cheapest_owners(cost, cost < torch.tensor([[[4], [2]]])).tolist() == [[0, 1, 0, -1]]
 
 
 def test_the_deformable_neck_starts_as_a_plain_one_and_trains():

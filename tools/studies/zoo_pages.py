@@ -55,7 +55,7 @@ def _plot(results: dict[str, Figures]) -> Figure:
         'Parameters, M': [results[name].parameters / 1e6 for name in names],
         'Training, min': [results[name].minutes for name in names],
     }
-    colors = ['C1' if MODELS[name].summary.endswith('no NMS') else 'C0' for name in names]
+    colors = ['C1' if MODELS[name].nms_free else 'C0' for name in names]
     figure = Figure(figsize=(11, 6), layout='constrained')
     for axes, (title, values) in zip(figure.subplots(1, len(columns), sharey=True), columns.items()):
         axes.bar_label(axes.barh(names, values, color=colors), fmt='%.3g', padding=2, fontsize=8)

@@ -104,11 +104,8 @@ class FastPSSHead(PSSHead):
         return BaseOutputs(*stock_outputs[:3])
 
     def candidates(self, outputs: Sequence[Levels], cfg: dict) -> Candidates:
-        logits, factors, boxes = everywhere = super().candidates(outputs, cfg)
-        if not cfg.get('with_selector', True):
-            return everywhere
-        locations = self._keep(outputs[-2], outputs[-1], cfg)
-        return Candidates(ops.rows_at(logits, locations), factors.gather(1, locations), ops.rows_at(boxes, locations))
+        found = super().candidates(outputs, cfg)
+        return found.at(self._keep(outputs[-2], outputs[-1], cfg)) if cfg.get('with_selector', True) else found
 
     def find(self, x: Levels) -> Candidates:
         if self.training or not (self.test_cfg or {}).get('with_selector', True):

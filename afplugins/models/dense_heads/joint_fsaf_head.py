@@ -10,7 +10,16 @@ from torch import Tensor, nn
 
 from afplugins import ops
 from afplugins.models.layers.taps import recorded_inputs
-from afplugins.models.task_modules import Candidates, Grid, Levels, LevelSelector, PaddedObjects, decode_with_nms
+from afplugins.models.task_modules import (
+    Candidates,
+    Grid,
+    Levels,
+    LevelSelector,
+    PaddedObjects,
+    count_before_nms,
+    decode_with_nms,
+)
+from afplugins.models.task_modules.grid import by_level
 from afplugins.models.task_modules.padded_objects import learnable
 from afplugins.options import one_of
 
@@ -50,6 +59,11 @@ class JointFSAFHead(RetinaHead):
         with recorded_inputs(self.retina_cls, self.retina_reg) as features:
             anchor_outputs = super().forward_single(x)
         return *anchor_outputs, self.free_cls(features[0]), self.free_reg(features[1]).relu()
+
+    def maps_to_show(
+        self, anchor_logits: Levels, _: Levels, free_logits: Levels, __: Levels
+    ) -> list[dict[str, Tensor]]:
+        return by_level(anchors=ops.best_scores(anchor_logits, None), free=ops.best_scores(free_logits, None))
 
     def _free_branch(self, logits: Levels, distances: Levels) -> tuple[Grid, Tensor, Tensor]:
         grid = Grid.of(self.point_generator, logits)
@@ -102,22 +116,21 @@ class JointFSAFHead(RetinaHead):
         branch = one_of('test_cfg.branch', cfg.get('branch', 'both'), ('both', 'anchor', 'free'))
         parts = [] if branch == 'anchor' else [self._free_branch(free_logits, distances)[1:]]
         if branch != 'free':
-            parts += self._best_anchors(anchor_logits, deltas, cfg.get('nms_pre', 1000))
+            parts += self._best_anchors(anchor_logits, deltas, count_before_nms(cfg))
         logits, boxes = (torch.cat(tensors, dim=1) for tensors in zip(*parts))
         return decode_with_nms(Candidates(logits, torch.ones_like(boxes[..., 0]), boxes), batch_img_metas, cfg, rescale)
 
     def _best_anchors(self, logits: Levels, deltas: Levels, count: int) -> list[tuple[Tensor, Tensor]]:
-        """The (B, K, C) logits and (B, K, 4) boxes of each level's best anchors; no other is copied or decoded."""
+        """The (B, K, C) logits and (B, K, 4) boxes of each level's best anchors; no other is decoded."""
         best = []
-        images = torch.arange(len(logits[0]), device=logits[0].device)[:, None]
         for index, (level_logits, level_deltas) in enumerate(zip(logits, deltas)):
-            by_anchor = [
-                part.flatten(2).unflatten(1, (self.num_base_priors, -1)) for part in (level_logits, level_deltas)
-            ]
-            scores = by_anchor[0].amax(dim=2).mT.flatten(1)  # (B, H * W * A), in the order of the priors
-            rows = ops.at_most(scores, count if count >= 0 else scores.size(1)).indices
-            anchors, cells = rows % self.num_base_priors, rows // self.num_base_priors
-            kept_logits, kept_deltas = (part[images, anchors, :, cells].float() for part in by_anchor)
+            # (B, H * W * A, ·), in the order of the priors; a view, if the maps are channels-last
+            scores, shifts = (
+                ops.join_levels([maps]).view(len(maps), -1, maps.size(1) // self.num_base_priors)
+                for maps in (level_logits, level_deltas)
+            )
+            rows = ops.at_most(scores.amax(dim=-1), count).indices
+            kept_logits, kept_deltas = (ops.rows_at(part, rows).float() for part in (scores, shifts))
             priors = self.prior_generator.single_level_grid_priors(level_logits.shape[-2:], index, device=rows.device)
             priors = priors[rows.flatten()]
             best.append((kept_logits, self.bbox_coder.decode(priors, kept_deltas.flatten(0, 1)).view_as(kept_deltas)))

@@ -94,14 +94,14 @@ class KeypointHead(BaseDenseHead):
 
     def focal_loss(self, stacks: Stacks, targets: Sequence[Tensor], weights: Sequence[Tensor] | None = None) -> Tensor:
         """Each map's loss over its number of peaks; summed over the maps and averaged over the stacks."""
-        counts = [(target == 1).sum().clamp(min=1) for target in targets]
+
+        def summed(logits: Tensor, target: Tensor, weight: Tensor | None = None) -> Tensor:
+            scores = logits.float().sigmoid().clamp(1e-4, 1 - 1e-4)
+            return self.loss_heatmap(scores, target, weight=weight, reduction_override='sum')
+
+        counts = [(target == 1).count_nonzero().clamp(min=1) for target in targets]
         terms = [
-            self.loss_heatmap(
-                logits.float().sigmoid().clamp(1e-4, 1 - 1e-4),
-                targets[kind],
-                weight=weights[kind] if weights else None,
-                avg_factor=counts[kind],
-            )
+            ops.sum_in_chunks(summed, logits, targets[kind], *([weights[kind]] if weights else [])) / counts[kind]
             for stack in stacks
             for kind, logits in enumerate(stack)
         ]

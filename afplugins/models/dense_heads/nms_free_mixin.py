@@ -6,7 +6,7 @@ from mmdet.structures import SampleList
 from mmdet.utils import InstanceList, OptConfigType
 from torch import Tensor
 
-from afplugins.models.task_modules import Candidates, Grid, Levels, decode_without_nms
+from afplugins.models.task_modules import Candidates, Grid, Levels, decode_candidates
 
 
 class NmsFreeMixin(BaseDenseHead):
@@ -25,13 +25,13 @@ class NmsFreeMixin(BaseDenseHead):
 
     def predict(self, x: Levels, batch_data_samples: SampleList, rescale: bool = False) -> InstanceList:
         metas = [sample.metainfo for sample in batch_data_samples]
-        return decode_without_nms(*self.find(x), metas, self.test_cfg or {}, rescale)
+        return decode_candidates(self.find(x), metas, self.test_cfg or {}, rescale)
 
     def predict_by_feat(
         self, *outputs: Levels, batch_img_metas: list[dict], cfg: OptConfigType = None, rescale: bool = False
     ) -> InstanceList:
         cfg = cfg or self.test_cfg or {}
-        return decode_without_nms(*self.candidates(outputs, cfg), batch_img_metas, cfg, rescale)
+        return decode_candidates(self.candidates(outputs, cfg), batch_img_metas, cfg, rescale)
 
     def grid(self, maps: Levels) -> Grid:
         return Grid.of(self.prior_generator, maps)

@@ -96,12 +96,9 @@ class OneNetMixin(NmsFreeMixin):
             found = self.candidates((class_logits, box_outputs), {})
             ops.require_no_nan(found.logits, found.boxes)
             owners = self.get_targets(found, self.grid(class_logits), batch_gt_instances, batch_img_metas)
-            objects = PaddedObjects.from_instances(batch_gt_instances)
+            targets, labels = PaddedObjects.from_instances(batch_gt_instances).targets(owners, self.num_classes)
             images, locations = (owners >= 0).nonzero().unbind(dim=1)  # the matcher has waited for the device already
-            matched = images, owners[images, locations]
-
-            labels = torch.full_like(owners, self.num_classes).index_put_((images, locations), objects.labels[matched])
-            boxes, targets = found.boxes[images, locations], objects.boxes[matched]
+            boxes, targets = found.boxes[images, locations], targets[images, locations]
             sizes = boxes.new_tensor([meta['img_shape'][1::-1] for meta in batch_img_metas]).repeat(1, 2)[images]
             count = reduce_mean(boxes.new_tensor(len(boxes))).clamp(min=1)
             return dict(

@@ -3,11 +3,12 @@ from typing import Any
 import torch
 from mmdet.models import FCOSHead
 from mmdet.registry import MODELS, TASK_UTILS
-from mmdet.structures.bbox import bbox_overlaps, distance2bbox
+from mmdet.structures.bbox import bbox_overlaps
 from mmdet.utils import InstanceList, OptConfigType, OptInstanceList, reduce_mean
-from torch import Tensor, nn
+from torch import Tensor
 
 from afplugins import ops
+from afplugins.models.dense_heads.fcos_distances import FCOSDistances
 from afplugins.models.task_modules import Candidates, Grid, Levels, OTAAssigner, PaddedObjects, decode_with_nms
 
 DEFAULTS: dict = dict(
@@ -20,7 +21,7 @@ DEFAULTS: dict = dict(
 
 
 @MODELS.register_module()
-class OTAHead(FCOSHead):
+class OTAHead(FCOSDistances, FCOSHead):
     """FCOS trained by ``OTAAssigner``, whose options go under ``train_cfg.assigner``.
 
     The centerness branch predicts the box's IoU instead, and a score is the geometric mean of that
@@ -34,14 +35,6 @@ class OTAHead(FCOSHead):
         options = (self.train_cfg or {}).get('assigner', {})
         self.assigner: OTAAssigner = TASK_UTILS.build({'type': 'OTAAssigner', **options})
 
-    def forward_single(self, x: Tensor, scale: nn.Module, stride: int) -> tuple[Tensor, Tensor, Tensor]:
-        """Distances have the same unit in training and in eval mode."""
-        return super().forward_single(x, scale, stride=1)
-
-    def _boxes(self, grid: Grid, distances: Levels) -> Tensor:
-        unit = grid.strides[:, None] if self.norm_on_bbox else 1
-        return distance2bbox(grid.points, ops.flatten_levels(distances) * unit)
-
     def loss_by_feat(
         self,
         class_logits: Levels,
@@ -53,7 +46,7 @@ class OTAHead(FCOSHead):
     ) -> dict[str, Tensor]:
         """Each loss is divided by the number of positives. As in the authors' code, crowds are background."""
         grid, objects = Grid.of(self.prior_generator, class_logits), PaddedObjects.from_instances(batch_gt_instances)
-        logits, boxes = ops.flatten_levels(class_logits), self._boxes(grid, distances)
+        logits, boxes = ops.flatten_levels(class_logits), self.decode_boxes(grid, ops.flatten_levels(distances))
         owners = self.assigner.assign_owners(logits, boxes, objects, grid, len(self.strides))
         targets, labels = objects.targets(owners, self.num_classes)
 
@@ -78,7 +71,7 @@ class OTAHead(FCOSHead):
         cfg: OptConfigType = None,
         rescale: bool = False,
     ) -> InstanceList:
-        boxes = self._boxes(Grid.of(self.prior_generator, class_logits), distances)
+        boxes = self.decode_boxes(Grid.of(self.prior_generator, class_logits), ops.flatten_levels(distances))
         factors = ops.flatten_levels(iou_logits)[..., 0].sigmoid().sqrt()
         found = Candidates(ops.flatten_levels(class_logits), factors, boxes)
         return decode_with_nms(found, batch_img_metas, cfg or self.test_cfg, rescale, lambda x: x.sigmoid().sqrt())

@@ -48,7 +48,7 @@ class YOLOv1Head(BaseDenseHead):
         self.hidden, self.predictor = self._build_layers(in_channels, hidden_channels, dropout)
         with torch.no_grad():
             nn.init.normal_(self.predictor.weight, std=0.001)
-            _, _, codes = self._split(self.predictor.bias.zero_()[None], self._bias_shape())
+            _, _, codes = self._split(self.predictor.bias.zero_()[None])
             codes.copy_(codes.new_tensor(FIRST_CODE)[:, None, None])
 
     def _bias_shape(self) -> tuple[int, int]:
@@ -60,8 +60,9 @@ class YOLOv1Head(BaseDenseHead):
         outputs = self.grid_size**2 * (5 * self.num_boxes + self.num_classes)
         return nn.Sequential(*layers), nn.Linear(widths[-1], outputs)
 
-    def _split(self, vector: Tensor, shape: tuple[int, int]) -> tuple[Tensor, Tensor, Tensor]:
+    def _split(self, vector: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Darknet's order: all classes, then all confidences, then all boxes, each cell by cell."""
+        shape = self._bias_shape()
         cells = shape[0] * shape[1]
         blocks = vector.split([cells * self.num_classes, cells * self.num_boxes, cells * self.num_boxes * 4], dim=1)
         classes, confidences, codes = (block.unflatten(1, (*shape, -1)).permute(0, 3, 1, 2) for block in blocks)
@@ -69,7 +70,7 @@ class YOLOv1Head(BaseDenseHead):
 
     def forward(self, x: Levels) -> tuple[Levels, ...]:
         features = F.adaptive_avg_pool2d(x[-1], self.grid_size).flatten(1)
-        return tuple([part] for part in self._split(self.predictor(self.hidden(features)), self._bias_shape()))
+        return tuple([part] for part in self._split(self.predictor(self.hidden(features))))
 
     def maps_to_show(self, classes: Levels, confidences: Levels, codes: Levels) -> list[dict[str, Tensor]]:
         return [dict(score=classes[0][0] * confidences[0][0].amax(dim=0).clamp(min=0))]

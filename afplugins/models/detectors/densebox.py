@@ -9,7 +9,7 @@ from mmdet.structures import SampleList
 from torch import Tensor
 
 from afplugins import ops
-from afplugins.models.task_modules import Candidates
+from afplugins.models.task_modules import Candidates, count_before_nms
 
 SCALES = tuple(2 ** (-3 + 0.3 * step) for step in range(15))
 
@@ -37,8 +37,7 @@ class DenseBox(SingleStageDetector):
         before = images.shape[-2:]
         after = [max(round(side * scale / self.size_divisor), 1) * self.size_divisor for side in before]
         scaled = F.interpolate(images, after, mode='bilinear')
-        scores, factors, boxes = self.bbox_head.candidates(*self.bbox_head(self.extract_feat(scaled)))
-        count = (self.bbox_head.test_cfg or {}).get('nms_pre', 1000)
-        best = ops.at_most(scores.amax(dim=-1), count if count >= 0 else scores.size(1)).indices
-        zoom = boxes.new_tensor([after[1] / before[1], after[0] / before[0]] * 2)
-        return Candidates(ops.rows_at(scores, best), factors.gather(1, best), ops.rows_at(boxes, best) / zoom)
+        found = self.bbox_head.candidates(*self.bbox_head(self.extract_feat(scaled)))
+        found = found.at(ops.at_most(found.logits.amax(dim=-1), count_before_nms(self.bbox_head.test_cfg)).indices)
+        zoom = found.boxes.new_tensor([after[1] / before[1], after[0] / before[0]] * 2)
+        return found._replace(boxes=found.boxes / zoom)

@@ -36,8 +36,7 @@ class CenterCellAssigner(BaseAssigner):
             centers, points = ops.box_centers(boxes)[:, None] / strides, points / strides  # (G, P, 2) and (P, 2)
             allowed = ((centers.floor() - points.floor()).abs() <= self.reach).all(dim=-1)
             allowed &= maps == self.choose_maps(boxes[:, 2:] - boxes[:, :2])[:, None]
-            distance, nearest = (centers - points).square().sum(dim=-1).where(allowed, torch.inf).min(dim=0)
-            owners = nearest.where(distance.isfinite(), -1)
+            owners = ops.cheapest_owners((centers - points).square().sum(dim=-1), allowed)
         return assign_result(owners, pred_instances, gt_instances)
 
 

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-import torch
 from torch import Tensor
 
 from afplugins import ops
@@ -31,8 +30,7 @@ def disc_owners(objects: PaddedObjects, points: Tensor, radius_ratio: float) -> 
     sides = (objects.boxes[..., 2:] - objects.boxes[..., :2]).amin(dim=-1, keepdim=True)  # 0 for padding
     distances = _squared_distances(ops.box_centers(objects.boxes), points)
     covered = (distances <= (radius_ratio * sides).square().clamp(min=0.5)) & (sides > 0)
-    least, owners = distances.where(covered, torch.inf).min(dim=1)
-    return owners.where(least.isfinite(), -1)
+    return ops.cheapest_owners(distances, covered)
 
 
 def landmark_discs(objects: PaddedObjects, landmarks: Tensor, points: Tensor, radius: float) -> Discs:

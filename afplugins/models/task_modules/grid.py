@@ -11,6 +11,11 @@ from afplugins import ops
 Levels = Sequence[Tensor]
 
 
+def by_level(**pyramids: Levels) -> list[dict[str, Tensor]]:
+    """The first image's maps as a head's ``maps_to_show``: a row for each pyramid."""
+    return [{f'{name}, level {index}': level[0] for index, level in enumerate(maps)} for name, maps in pyramids.items()]
+
+
 class Grid(NamedTuple):
     """The P locations of all levels."""
 

@@ -67,8 +67,7 @@ class LevelSelector:
             costs = (strides.log2() - wanted[..., None]).abs()
         gaps = (levels - costs.where(counts > 0, torch.inf).argmin(dim=-1, keepdim=True)).abs_()  # (B, G, P)
 
-        smallest, owners = areas[..., None].where(core & (gaps == 0), torch.inf).min(dim=1)
-        owners = owners.where(smallest.isfinite(), -1)
+        owners = ops.cheapest_owners(areas[..., None], core & (gaps == 0))
         shaded = inside & ops.touching_cores(objects.boxes, grid.points, grid.strides, self.ignored_scale)
         shaded &= gaps <= self.ignored_levels
         # A spare last class takes the background's label.

@@ -96,7 +96,7 @@ class OneToOneAssigner(HungarianAssigner):
             return owners
         cost = self._limited_cost(batch_pred_instances, batch_gt_instances, batch_img_metas, candidates)
         if self.cost_margin is not None:
-            owners = ops.owners_below(cost, cost.amin(dim=-1) + self.cost_margin)
+            owners = ops.cheapest_owners(cost, cost < cost.amin(dim=-1, keepdim=True) + self.cost_margin)
         return ops.with_matches(owners, MATCHERS[self.matcher](cost))
 
     def _limited_cost(

@@ -10,4 +10,4 @@ def list_models() -> None:
     require_stack()
     width = max(map(len, MODELS))
     for name, model in MODELS.items():
-        click.echo(f'{name:{width}}  {model.summary}')
+        click.echo(f'{name:{width}}  {model.summary}{"; no NMS" * model.nms_free}')

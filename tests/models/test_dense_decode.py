@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from afplugins.models import decode_without_nms
+from afplugins.models import Candidates, decode_candidates
 from tests.helpers import meta, pyramid, tiny_head
 
 BOX = [10, 10, 30, 30]
@@ -11,7 +11,7 @@ def decode(scores, factors=None, boxes=None, image=None, rescale=False, **cfg):
     logits = torch.tensor([scores]).logit()
     factors = torch.tensor([factors or [1.0] * len(scores)])
     boxes = torch.tensor([boxes or [BOX] * len(scores)]).float()
-    return decode_without_nms(logits, factors, boxes, [image or meta(64, 64)], cfg, rescale)[0]
+    return decode_candidates(Candidates(logits, factors, boxes), [image or meta(64, 64)], cfg, rescale)[0]
 
 
 def test_cuts_apply_to_the_product_not_the_class_score():

@@ -29,6 +29,11 @@ class Candidates(NamedTuple):
     factors: Tensor  # (B, N)
     boxes: Tensor  # (B, N, 4), in input pixels
 
+    def at(self, locations: Tensor) -> 'Candidates':
+        """Only these (B, K) of them."""
+        logits, boxes = ops.rows_at(self.logits, locations), ops.rows_at(self.boxes, locations)
+        return Candidates(logits, self.factors.gather(1, locations), boxes)
+
 
 class Detections(NamedTuple):
     """K rows for each image, best first. A row that a threshold cut has the score 0."""
@@ -44,6 +49,11 @@ class Detections(NamedTuple):
         ]
 
 
+def count_before_nms(test_cfg: dict | None) -> int:
+    """How many scores of an image can reach the NMS; -1 for all."""
+    return (test_cfg or {}).get('nms_pre', DEFAULTS['nms_pre'])
+
+
 def best_detections(
     found: Candidates, sizes: Tensor, zooms: Tensor | float, test_cfg: dict, activation: Activation = torch.sigmoid
 ) -> Detections:
@@ -54,7 +64,6 @@ def best_detections(
     """
     cfg = {**DEFAULTS, **test_cfg}
     count = cfg['nms_pre'] if cfg['with_nms'] else cfg['max_per_img']
-    count = count if count >= 0 else found.logits[0].numel()
     top = ops.top_detections(found.logits, found.factors, count, cfg['multi_label'], activation)
     boxes = ops.rows_at(found.boxes, top.locations).clamp(min=0).minimum(sizes) / zooms
     shorter_side = (boxes[..., 2:] - boxes[..., :2]).amin(dim=-1)
@@ -62,24 +71,18 @@ def best_detections(
     return Detections(boxes, top.scores * keep, top.labels)
 
 
-def decode_without_nms(
-    logits: Tensor,
-    factors: Tensor,
-    boxes: Tensor,
-    img_metas: list[dict],
-    test_cfg: dict,
-    rescale: bool,
-    activation: Activation = torch.sigmoid,
+def decode_candidates(
+    found: Candidates, img_metas: list[dict], test_cfg: dict, rescale: bool, activation: Activation = torch.sigmoid
 ) -> list[InstanceData]:
-    """``best_detections`` of these ``Candidates``, as mmdet's results."""
+    """``best_detections`` as mmdet's results, after NMS if ``test_cfg`` says ``with_nms=True``."""
 
     def per_image(pairs: list) -> Tensor:  # B (x, y) pairs as (B, 1, 4)
-        return boxes.new_tensor(pairs).repeat(1, 2)[:, None]
+        return found.boxes.new_tensor(pairs).repeat(1, 2)[:, None]
 
     cfg = {**DEFAULTS, **test_cfg}
     sizes = per_image([meta['img_shape'][1::-1] for meta in img_metas])
     zooms = per_image([meta['scale_factor'] for meta in img_metas]) if rescale else 1.0
-    results = best_detections(Candidates(logits, factors, boxes), sizes, zooms, cfg, activation).to_instances()
+    results = best_detections(found, sizes, zooms, cfg, activation).to_instances()
     return [suppress(result, cfg['nms'], cfg['max_per_img']) for result in results] if cfg['with_nms'] else results
 
 
@@ -91,4 +94,4 @@ def decode_with_nms(
     activation: Activation = torch.sigmoid,
 ) -> list[InstanceData]:
     """For a head that needs NMS, and so gets it unless ``test_cfg`` says ``with_nms=False``."""
-    return decode_without_nms(*found, img_metas, {'with_nms': True, **(test_cfg or {})}, rescale, activation)
+    return decode_candidates(found, img_metas, {'with_nms': True, **(test_cfg or {})}, rescale, activation)
