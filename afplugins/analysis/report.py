@@ -19,7 +19,7 @@ GAP_BINS = np.linspace(0, 1, 21)
 
 def analyze(model: BaseDetector, output: Path, num_worst: int = 8) -> dict:
     """Run the model on its config's test set. Write the pictures and the returned summary."""
-    detector, images = TorchDetector(model), LabelledImages(model.cfg)
+    detector, images = TorchDetector(model), LabelledImages(model)
     evaluators = {name: images.new_evaluator() for name in (WITHOUT, WITH)}
     metric, measures = DuplicateMetric(), []
     output.mkdir(parents=True, exist_ok=True)

@@ -47,9 +47,9 @@ def count_skipped(inputs: Sequence[Path], output_dir: Path) -> Counter[str]:
     return Counter(suffix for suffix in suffixes if suffix not in IMAGE_SUFFIXES + VIDEO_SUFFIXES)
 
 
-def relative_names(inputs: Sequence[Path], suffixes: Sequence[str]) -> dict[Path, Path]:
-    """Each file, with its path below the inputs' common parent."""
-    files = [file for path in inputs for file in find_files(path, suffixes)]
+def relative_names(inputs: dict[Path, list[Path]]) -> dict[Path, Path]:
+    """Each file found for an input, with its path below the inputs' common parent."""
+    files = [file for found in inputs.values() for file in found]
     if inputs and not files:
         raise ValueError(f'Found no image in {", ".join(map(str, inputs))}')
     parent = inputs and commonpath([path if path.is_dir() else path.parent for path in map(_absolute, inputs)])
@@ -63,9 +63,10 @@ def plan_outputs(inputs: Sequence[Path], output_dir: Path) -> list[Job]:
         raise ValueError(f'{output_dir} is an input. Write the results to another folder.')
     # An output folder within an input holds earlier results, not photographs.
     nested, named = any(map(output_dir.is_relative_to, inputs)), set(inputs)
+    found = {path: find_files(path, IMAGE_SUFFIXES + VIDEO_SUFFIXES) for path in inputs}
     jobs = [
         Job(file, output_dir / name)
-        for file, name in relative_names(inputs, IMAGE_SUFFIXES + VIDEO_SUFFIXES).items()
+        for file, name in relative_names(found).items()
         if file in named or not (nested and file.is_relative_to(output_dir))
     ]
     if not jobs:

@@ -14,7 +14,7 @@ from torch import nn
 from afplugins.datasets.images import IMAGE_SUFFIXES, require_bounded, verify_image
 from afplugins.deploy.image_files import find_files, relative_names
 from afplugins.engine.safe_loading import only_weights
-from afplugins.engine.weight_fit import loaded_parameters, require_whole_fit
+from afplugins.engine.weight_fit import WeightFit
 
 
 class Inferencer(DetInferencer):
@@ -34,10 +34,10 @@ class Inferencer(DetInferencer):
             return super()._init_model(cfg, weights, device)
 
     def _load_weights_to_model(self, model: nn.Module, checkpoint: dict | None, cfg: ConfigDict | None) -> None:
-        with loaded_parameters(model) as loaded:
+        with WeightFit.watching(model) as fit:
             super()._load_weights_to_model(model, checkpoint, cfg)
         if checkpoint is not None:
-            require_whole_fit(model, loaded, 'The checkpoint')
+            fit.require_whole('The checkpoint')
 
     def _init_visualizer(self, cfg: ConfigDict) -> Any:
         visualizer = super()._init_visualizer(cfg)
@@ -48,7 +48,8 @@ class Inferencer(DetInferencer):
     def _inputs_to_list(self, inputs: Any) -> list:
         inputs = inputs if isinstance(inputs, list | tuple) else [inputs]
         paths = [Path(item) for item in inputs if isinstance(item, str | Path)]
-        self._names = {str(file): name for file, name in relative_names(paths, IMAGE_SUFFIXES).items()}
+        found = {path: find_files(path, IMAGE_SUFFIXES) for path in paths}
+        self._names = {str(file): name for file, name in relative_names(found).items()}
         for file in self._names:
             try:
                 verify_image(file)
@@ -57,9 +58,7 @@ class Inferencer(DetInferencer):
         return [
             entry
             for item in inputs
-            for entry in (
-                map(str, find_files(Path(item), IMAGE_SUFFIXES)) if isinstance(item, str | Path) else [_as_bgr(item)]
-            )
+            for entry in (map(str, found[Path(item)]) if isinstance(item, str | Path) else [_as_bgr(item)])
         ]
 
     def _output(self, out_dir: str, folder: str, source: Any, suffix: str) -> Path:

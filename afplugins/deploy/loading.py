@@ -8,6 +8,7 @@ from mmengine.model import revert_sync_batchnorm
 from mmengine.registry import init_default_scope
 
 from afplugins.engine.safe_loading import read_checkpoint
+from afplugins.engine.weight_fit import SPARE
 
 
 def load_detector(config: Path, checkpoint: Path, device: str | None = None) -> BaseDetector:
@@ -17,9 +18,7 @@ def load_detector(config: Path, checkpoint: Path, device: str | None = None) -> 
     model = revert_sync_batchnorm(MODELS.build(cfg.model))
     saved = read_checkpoint(checkpoint)
     weights = saved.get('state_dict', saved)
-    # mmdet's published files hold these beside the model. A stock config opens the base of a PSS model.
-    unused = ('data_preprocessor.', 'ema_', 'bbox_head.selector.')
-    for key in {key for key in weights if key.startswith(unused)} - model.state_dict().keys():
+    for key in {key for key in weights if key.startswith(SPARE)} - model.state_dict().keys():
         del weights[key]
     try:
         model.load_state_dict(weights)
@@ -29,6 +28,9 @@ def load_detector(config: Path, checkpoint: Path, device: str | None = None) -> 
     # The names that the weights were trained with, if the file has them.
     model.dataset_meta = saved.get('meta', {}).get('dataset_meta')
     if not model.dataset_meta:
-        model.dataset_meta = DATASETS.build(dict(cfg.test_dataloader.dataset, lazy_init=True)).metainfo
+        dataset = DATASETS.build(dict(cfg.test_dataloader.dataset, lazy_init=True))
+        if getattr(dataset, 'split', None) and not dataset.has_classes:  # then only its folder knows them
+            dataset.full_init()
+        model.dataset_meta = dataset.metainfo
     model.cfg = cfg
     return model.to(device or get_device()).eval()

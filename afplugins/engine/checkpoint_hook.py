@@ -16,7 +16,8 @@ class SafeCheckpointHook(CheckpointHook):
 
     def before_train(self, runner: Runner) -> None:
         super().before_train(runner)
-        if runner.iter == 0 and is_main_process():
+        is_own_run = runner.iter > 0 and Path(str(runner._load_from)).resolve().parent == Path(self.out_dir).resolve()
+        if not is_own_run and is_main_process():
             self._set_aside_earlier_run(runner)
 
     def _set_aside_earlier_run(self, runner: Runner) -> None:
@@ -38,7 +39,7 @@ class SafeCheckpointHook(CheckpointHook):
             super()._save_checkpoint(runner)
 
     def _save_best_checkpoint(self, runner: Runner, metrics: dict) -> None:
-        if self.save_best:
+        if self.save_best and metrics.keys() != {'loss'}:  # with no detection, only ValLossHook reports
             with self._deleting_afterwards():
                 super()._save_best_checkpoint(runner, metrics)
 

@@ -14,12 +14,12 @@ from mmengine.registry import RUNNERS
 from mmengine.runner import Runner
 from torch import nn
 
-from afplugins.engine import weight_fit
 from afplugins.engine.checkpoint_hook import latest_checkpoint
 from afplugins.engine.deformable import speed_up_deformable_layers
 from afplugins.engine.preflight import preflight
 from afplugins.engine.safe_loading import only_weights
 from afplugins.engine.schedule import keeping_the_configs_schedule
+from afplugins.engine.weight_fit import WeightFit, require_same_labels, trained_classes
 from afplugins.engine.wrapped import bare_model
 
 
@@ -33,6 +33,7 @@ class SafeRunner(Runner):
     """
 
     _evaluates_only = False
+    _classes: tuple[str, ...] = ()
 
     @classmethod
     def from_cfg(cls, cfg: Any) -> 'SafeRunner':
@@ -105,10 +106,10 @@ class SafeRunner(Runner):
 
     def _init_model_weights(self) -> None:
         is_first = not getattr(self.detector, 'is_init', False)
-        with only_weights(), weight_fit.loaded_parameters(self.detector) as loaded:
+        with only_weights(), WeightFit.watching(self.detector) as fit:
             super()._init_model_weights()
         if is_first:
-            weight_fit.require_pretrained_fit(self.detector, loaded)
+            fit.require_pretrained_starts()
 
     def load_or_resume(self) -> None:
         if self._resume and self._load_from is None:  # type: ignore[has-type]
@@ -120,13 +121,15 @@ class SafeRunner(Runner):
             super().resume(*args, **kwargs)
 
     def load_checkpoint(self, filename: str, *args: Any, **kwargs: Any) -> dict:
-        with only_weights(filename), weight_fit.loaded_parameters(self.detector) as loaded:
+        with only_weights(filename), WeightFit.watching(self.detector) as fit:
             checkpoint = super().load_checkpoint(filename, *args, **kwargs)
-        weight_fit.require_some_fit(self.detector, loaded, filename)
-        is_final = self._evaluates_only or self._resume
+        fit.require_good_start(self.detector, filename)
+        trained, is_final = trained_classes(checkpoint), self._evaluates_only or self._resume
         if is_final or any(getattr(hook, 'never_trains_base', False) for hook in self.hooks):
-            weight_fit.require_whole_fit(self.detector, loaded, filename, needs_selector=is_final)
-            weight_fit.require_same_labels(checkpoint, getattr(self, '_classes', ()), filename)
+            fit.require_whole(filename, needs_selector=is_final)
+            require_same_labels(trained, self._classes, filename)
+        if self._resume and trained and self._classes and set(trained).isdisjoint(self._classes):
+            raise ValueError(f'{filename} is of a run on other classes, {trained}. Start without --resume.')
         # `resume` would run this entry as Python. mmengine itself never writes it.
         checkpoint.get('meta', {}).pop('config', None)
         return checkpoint

@@ -3,27 +3,29 @@
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
+from mmdet.models import BaseDetector
 from mmdet.registry import DATASETS
 from mmdet.structures import DetDataSample
-from mmengine import Config
 from mmengine.evaluator import Evaluator
 from tqdm import tqdm
 
 from afplugins.datasets.images import read_image
+from afplugins.engine.weight_fit import require_same_labels
 
 Detector = Callable[[Sequence[np.ndarray]], list[DetDataSample]]  # of BGR images of one size
 
 
 class LabelledImages(Sequence):
-    """A config's test set: each BGR image with its ground truth, both at the size of the file."""
+    """The test set of a loaded model's config: each BGR image with its ground truth, at the size of the file."""
 
-    def __init__(self, cfg: Config) -> None:
-        self.cfg = cfg
+    def __init__(self, model: BaseDetector) -> None:
+        self.cfg = model.cfg
         steps = [
             dict(type='LoadAnnotations'),
             dict(type='PackDetInputs', meta_keys=('img_id', 'img_path', 'ori_shape', 'instances')),
         ]
-        self.dataset = DATASETS.build(dict(cfg.test_dataloader.dataset, pipeline=steps))
+        self.dataset = DATASETS.build(dict(self.cfg.test_dataloader.dataset, pipeline=steps))
+        require_same_labels(model.dataset_meta['classes'], self.dataset.metainfo['classes'], 'The checkpoint')
 
     def __len__(self) -> int:
         return len(self.dataset)
@@ -45,9 +47,9 @@ class LabelledImages(Sequence):
         return evaluator
 
 
-def score(cfg: Config, detect: Detector) -> dict[str, float]:
-    """The metrics of ``cfg.test_evaluator``."""
-    images = LabelledImages(cfg)
+def score(model: BaseDetector, detect: Detector) -> dict[str, float]:
+    """The metrics of the model's ``test_evaluator`` for ``detect``, which is some form of that model."""
+    images = LabelledImages(model)
     evaluator = images.new_evaluator()
     for image, sample in images:
         sample.pred_instances = detect([image])[0].pred_instances

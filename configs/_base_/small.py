@@ -59,6 +59,5 @@ optim_wrapper = dict(
 )
 auto_scale_lr = dict(enable=False, base_batch_size=4)
 
-# Two, because the oldest is deleted before the newest is written.
 default_hooks = dict(checkpoint=dict(max_keep_ckpts=2), logger=dict(interval=25))
 randomness = dict(seed=0)

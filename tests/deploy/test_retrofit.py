@@ -109,7 +109,7 @@ def test_a_retrofit_loses_the_duplicates_and_keeps_the_base(name, tmp_path):
 
     before, after = (load_detector(base[0], file) for file in (base[1], tmp_path / 'pss' / 'epoch_100.pth'))
     assert all(map(torch.equal, before.state_dict().values(), after.state_dict().values()))
-    image, _ = LabelledImages(before.cfg)[0]
+    image, _ = LabelledImages(before)[0]
     assert torch.equal(*(as_rows(inference_detector(model, image).pred_instances) for model in (before, after)))
 
 

@@ -10,9 +10,11 @@ import torch
 from mmdet.registry import MODELS, RUNNERS
 from PIL import ExifTags, Image
 
+from afplugins import Inferencer
 from afplugins.datasets import images
 from afplugins.datasets.images import read_image, verify_image
-from tests.helpers import invoke, quick_cfg, quick_config
+from afplugins.engine.wrapped import bare_model
+from tests.helpers import invoke, narrow, quick_cfg, quick_config, small_model
 
 
 def save_turned(file, orientation):
@@ -95,6 +97,31 @@ def test_scoring_needs_all_weights_and_the_same_labels(shapes, trained, tmp_path
     cfg.test_dataloader.dataset.metainfo.classes = ('ellipse', 'triangle', 'rectangle')
     with pytest.raises(ValueError, match='numbers the classes'):
         RUNNERS.build(cfg).test()
+
+
+def test_test_time_augmentation_hides_no_setting_of_the_detector():
+    detector = small_model('fcos', narrowed=True)
+    assert bare_model(MODELS.build(dict(type='DetTTAModel', module=detector))) is detector
+
+
+def test_weights_of_another_depth_or_width_are_refused(shapes, trained, tmp_path):
+    config, checkpoint = trained('fcos')
+    saved = torch.load(checkpoint)
+    saved['state_dict']['backbone.layer4.2.conv1.weight'] = torch.zeros(1)
+    torch.save(saved, deeper := str(tmp_path / 'deeper.pth'))
+    cfg = quick_cfg(tmp_path, 'fcos', shapes, load_from=deeper)
+    for load in (RUNNERS.build(cfg).test, lambda: Inferencer(str(config), deeper)):
+        with pytest.raises(ValueError, match=r'layer4\.2\.conv1\.weight, have no place'):
+            load()
+    narrow(cfg)
+    with pytest.raises(ValueError, match='for another backbone'):
+        RUNNERS.build(cfg).train()
+
+
+def test_the_commands_that_score_need_the_same_labels_too(shapes, trained, tmp_path):
+    config = quick_config(tmp_path, 'pss-fcos', shapes, extra="metainfo['classes'] = metainfo['classes'][::-1]")
+    for command, *options in (('analyze', '-o', tmp_path), ('export', '-o', tmp_path / 'a.onnx', '--int8')):
+        assert 'numbers the classes' in invoke(command, config, trained('pss-fcos')[1], *options).output
 
 
 def test_doctor_draws_augmented_samples(shapes, tmp_path, monkeypatch):

@@ -84,7 +84,8 @@ def test_the_runner_refuses_code_even_if_the_loader_asks_for_it(shapes, tmp_path
 
 def test_validation_loss_is_drawn_and_leaves_the_run_as_it_was(shapes, tmp_path):
     cfg, weights = quick_cfg(tmp_path, 'pss-fcos', shapes, 2, **NARROW, **{'train_cfg.val_interval': 1}), []
-    for cfg.custom_hooks in ([], [dict(type='ValLossHook')]):
+    for hooks in ({}, dict(val_loss=dict(type='ValLossHook'))):
+        cfg.default_hooks.update(hooks)
         runner = RUNNERS.build(cfg)
         weights.append(runner.train().state_dict().values())
     assert all(map(torch.equal, *weights))
@@ -92,6 +93,14 @@ def test_validation_loss_is_drawn_and_leaves_the_run_as_it_was(shapes, tmp_path)
     assert [step for step, _ in curves['loss']] == [step for step, _ in curves['coco/bbox_mAP']] == [2, 4]
     assert curves['loss'][-1][1] == pytest.approx(runner.message_hub.get_scalar('train/loss').current(), rel=0.3)
     assert mmcv.imread(tmp_path / 'run' / 'curves.png').shape == (400, 1000, 3)
+
+
+def test_a_validation_with_a_loss_and_no_detection_has_no_best_checkpoint(shapes, tmp_path):
+    hooks = dict(val_loss=dict(type='ValLossHook'), checkpoint=dict(save_best='coco/bbox_mAP'))
+    RUNNERS.build(
+        quick_cfg(tmp_path, 'fcos', shapes, **NARROW, default_hooks=hooks, **{'model.test_cfg.score_thr': 1})
+    ).train()
+    assert [file.name for file in (tmp_path / 'run').glob('*.pth')] == ['epoch_1.pth']
 
 
 def test_amp_on_a_cpu_is_refused_clearly(shapes, tmp_path, monkeypatch):
@@ -131,7 +140,21 @@ def test_a_new_run_sets_the_earlier_ones_checkpoints_aside(shapes, tmp_path):
         RUNNERS.build(cfg).train()
 
 
-def test_a_run_made_longer_follows_the_longer_schedule(shapes, tmp_path):
+def test_resuming_another_run_spoils_neither_this_folder_nor_the_labels(shapes, trained, tmp_path):
+    cfg = quick_cfg(tmp_path, 'fcos', shapes, 2, resume=True, load_from=str(trained('fcos')[1]))
+    (tmp_path / 'run').mkdir()
+    (tmp_path / 'run' / 'epoch_2.pth').write_text('mine')
+    RUNNERS.build(cfg).train()
+    assert [file.read_text() for file in (tmp_path / 'run').glob('before_*/epoch_2.pth')] == ['mine']
+    saved = torch.load(cfg.load_from)
+    saved['meta']['dataset_meta']['classes'] = ('cat', 'dog', 'cow')
+    torch.save(saved, tmp_path / 'run' / 'epoch_2.pth')
+    cfg.load_from = None
+    with pytest.raises(ValueError, match='run on other classes'):
+        RUNNERS.build(cfg).train()
+
+
+def test_a_resumed_run_follows_the_configs_length_and_rate(shapes, tmp_path):
     def rates(folder, epochs, **changes):
         cfg = quick_cfg(folder, 'fcos', shapes, epochs, **NARROW, **changes)
         cfg.param_scheduler = [dict(type='MultiStepLR', milestones=[1], gamma=0.5), cfg.param_scheduler[1]]
@@ -145,6 +168,9 @@ def test_a_run_made_longer_follows_the_longer_schedule(shapes, tmp_path):
     halved = {'train_dataloader.batch_size': 2}
     resumed = rates(tmp_path / 'd', 5, work_dir=str(tmp_path / 'a' / 'run'), resume=True, **halved)
     assert resumed[-4:] == pytest.approx(rates(tmp_path / 'e', 5, **halved)[-4:])
+    start = dict(resume=True, load_from=str(tmp_path / 'c' / 'run' / 'epoch_3.pth'))
+    lowered = rates(tmp_path / 'f', 4, **start, **{'optim_wrapper.optimizer.lr': 5e-5})
+    assert lowered[-2:] == pytest.approx(longer[-2:] / 10)
 
 
 def test_a_diverged_stock_head_stops_the_run_before_it_saves(shapes, tmp_path):

@@ -2,12 +2,12 @@ import io
 import time
 from contextlib import redirect_stdout
 
-from mmengine import Config
+from mmdet.models import BaseDetector
 
 from afplugins.evaluation.scoring import Detector, score
 
 
-def timed_score(cfg: Config, detect: Detector) -> tuple[dict[str, float], float]:
+def timed_score(model: BaseDetector, detect: Detector) -> tuple[dict[str, float], float]:
     """The metrics in percent, and the mean milliseconds from a decoded image to its detections."""
     times = []
 
@@ -18,5 +18,5 @@ def timed_score(cfg: Config, detect: Detector) -> tuple[dict[str, float], float]
         return results
 
     with redirect_stdout(io.StringIO()):  # pycocotools narrates
-        metrics = score(cfg, timed)  # type: ignore[arg-type]
+        metrics = score(model, timed)  # type: ignore[arg-type]
     return {name.split('/')[-1]: 100 * value for name, value in metrics.items()}, sum(times[2:]) / len(times[2:])

@@ -49,7 +49,7 @@ def latency(plot: Path, runs: tuple[tuple[str, str, Path, Path, float], ...]) ->
     panels = figure.subplot_mosaic([list(dict.fromkeys(run[0] for run in runs))])
     for data_name, name, config, checkpoint, ap in runs:
         model = load_detector(config, checkpoint)
-        images = LabelledImages(model.cfg)
+        images = LabelledImages(model)
         stages = [
             [_stages(variant, TorchDetector(variant).pack([images[index][0]])) for index in range(10)]
             for variant in (model, afplugins.accelerate(model))

@@ -4,7 +4,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
-from mmengine import Config
+from mmdet.models import BaseDetector
 
 from afplugins import accelerate
 from afplugins.datasets.wrappers import image_paths
@@ -25,8 +25,8 @@ from studies.common import timed_score
 def runtimes(config: Path, checkpoint: Path, with_compile: bool) -> None:
     """AP and time of one NMS-free model under each runtime, on the CPU."""
     model = load_detector(config, checkpoint, 'cpu')
-    _report('PyTorch, float32', model.cfg, TorchDetector(model))
-    _report('PyTorch, `accelerate`', model.cfg, TorchDetector.load(config, checkpoint, 'cpu'))
+    _report('PyTorch, float32', model, TorchDetector(model))
+    _report('PyTorch, `accelerate`', model, TorchDetector.load(config, checkpoint, 'cpu'))
     with TemporaryDirectory() as folder:
         export_onnx(model, plain := Path(folder, 'plain.onnx'))
         shutil.copy(plain, int8 := Path(folder, 'int8.onnx'))
@@ -38,13 +38,13 @@ def runtimes(config: Path, checkpoint: Path, with_compile: bool) -> None:
             ('OpenVINO, auto', plain, 'openvino', 'auto'),
             ('OpenVINO, int8', int8, 'openvino', 'auto'),
         ):
-            _report(name, model.cfg, ExportedDetector(*arguments))  # type: ignore[arg-type]
+            _report(name, model, ExportedDetector(*arguments))  # type: ignore[arg-type]
     if with_compile:
         start = time.perf_counter()
-        _report('`torch.compile`', model.cfg, TorchDetector(accelerate(model, compile=True)))
+        _report('`torch.compile`', model, TorchDetector(accelerate(model, compile=True)))
         click.echo(f'torch.compile and its scoring took {time.perf_counter() - start:.0f} s')
 
 
-def _report(name: str, cfg: Config, detect: Detector) -> None:
-    metrics, milliseconds = timed_score(cfg, detect)
+def _report(name: str, model: BaseDetector, detect: Detector) -> None:
+    metrics, milliseconds = timed_score(model, detect)
     click.echo(f'| {name} | {metrics["bbox_mAP"]:.1f} | {milliseconds:.1f} |')

@@ -27,7 +27,7 @@ def k_max(config: Path, checkpoint: Path, plot: Path) -> None:
     axes, points = figure.subplots(), []
     for limit in (0, 2, 5, 10, 20, 30):
         detector.model.k_max = limit
-        metrics, milliseconds = timed_score(detector.model.cfg, detector)
+        metrics, milliseconds = timed_score(detector.model, detector)
         points.append((milliseconds, metrics['bbox_mAP']))
         axes.annotate(str(limit), points[-1], (4, -11), textcoords='offset points')
         click.echo(f'| {limit} | {metrics["bbox_mAP"]:.1f} | {milliseconds:.0f} |')
@@ -45,7 +45,7 @@ def attention(config: Path, checkpoint: Path) -> None:
     detector = TorchDetector.load(config, checkpoint)
     model, truths = (
         detector.model,
-        [sample.gt_instances.bboxes.tensor for _, sample in LabelledImages(detector.model.cfg)],
+        [sample.gt_instances.bboxes.tensor for _, sample in LabelledImages(detector.model)],
     )
     choose = model.next_locations
     for source in ('own', 'ground truth'):
@@ -63,7 +63,7 @@ def attention(config: Path, checkpoint: Path) -> None:
             return locations
 
         model.next_locations = next_locations
-        metrics, _ = timed_score(model.cfg, detector)
+        metrics, _ = timed_score(model, detector)
         shares = (f'{counts[f"{size} visited"] / max(counts[size], 1):.0%}' for size in ('all', 'small'))
         cells = [source, *(f'{metrics[name]:.1f}' for name in ('bbox_mAP', 'bbox_mAP_s')), *shares]
         click.echo(f'| {" | ".join(cells)} | {counts["crops"] / len(truths):.1f} |')

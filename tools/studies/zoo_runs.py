@@ -62,7 +62,7 @@ class Run(NamedTuple):
 
     def figures(self) -> Figures:
         model = load_detector(self.config, Path(str(latest_checkpoint(str(self.folder)))))
-        metrics, latency = timed_score(model.cfg, TorchDetector(accelerate(model)))
+        metrics, latency = timed_score(model, TorchDetector(accelerate(model)))
         steps = self.log('loss')
         # The median, so that a pause or a busy spell of the machine does not count.
         seconds = max(step['iter'] for step in steps) * statistics.median(step['time'] for step in steps)

@@ -26,9 +26,9 @@ def export(config: Path, checkpoint: Path, output: Path, int8: bool) -> None:
     model, scores = load_detector(config, checkpoint, 'cpu'), {}
 
     def to_int8(draft: Path) -> None:
-        scores['float32'] = score(model.cfg, ExportedDetector(draft))
+        scores['float32'] = score(model, ExportedDetector(draft))
         quantize(draft, image_paths(model.cfg.train_dataloader.dataset))
-        scores['int8'] = score(model.cfg, ExportedDetector(draft))
+        scores['int8'] = score(model, ExportedDetector(draft))
 
     export_onnx(model, output, to_int8 if int8 else None)
     for precision, metrics in scores.items():
