@@ -110,9 +110,8 @@ def test_the_other_commands_name_what_exists(tmp_path, monkeypatch):
 
 
 def test_duplicates_as_a_metric(shapes, tmp_path):
-    child = tmp_path / 'child.py'
-    child.write_text(f'_base_ = {str(quick_config(tmp_path, "fcos", shapes))!r}\n{snippet("docs/analysis.md")}')
-    assert 'duplicates/duplicate_rate' in RUNNERS.build(mmengine.Config.fromfile(child)).val()
+    config = quick_config(tmp_path, 'fcos', shapes, extra=snippet('docs/analysis.md'))
+    assert 'duplicates/duplicate_rate' in RUNNERS.build(mmengine.Config.fromfile(config)).val()
 
 
 @pytest.mark.parametrize(('page', 'loss'), [('docs/pss.md', 'loss_pss'), ('README.md', 'loss_iou')])

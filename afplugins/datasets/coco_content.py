@@ -72,13 +72,16 @@ def _text(id_: Any) -> str:
 
 
 def _renumber(entries: list[dict], name_key: str) -> dict[str, int]:
-    """Return each id's number: itself if all are 64-bit integers. An entry without an id goes by its name."""
+    """Return each id's number: itself if all are integers that a double holds, as the evaluator needs.
+
+    An entry without an id goes by its name.
+    """
     names: dict[str, str] = {}
     for entry in entries:
         entry['id'] = _text(entry[name_key] if entry.get('id') is None else entry['id'])
         if names.setdefault(entry['id'], entry[name_key]) != entry[name_key]:
             raise ValueError(f'{names[entry["id"]]!r} and {entry[name_key]!r} share the id {entry["id"]}')
-    are_numbers = all(id_.isdecimal() and len(id_) < 19 and str(int(id_)) == id_ for id_ in names)
+    are_numbers = all(id_.isdecimal() and len(id_) < 16 and str(int(id_)) == id_ for id_ in names)
     numbers = {id_: int(id_) if are_numbers else number for number, id_ in enumerate(names, start=1)}
     for entry in entries:
         entry['id'] = numbers[entry['id']]

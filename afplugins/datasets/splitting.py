@@ -1,13 +1,11 @@
 """Decide which labelled images train and which validate, so that none does both."""
 
-from collections import Counter
-from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-from afplugins.datasets.layouts import Picture, own_folder
+from afplugins.datasets.drawn_split import draw_val
+from afplugins.datasets.layouts import Picture
 
-VAL_SHARE = 0.2
 MAX_ORPHAN_SHARE = 0.1  # more label files without an image than this mean that the images are elsewhere
 
 
@@ -40,7 +38,7 @@ def split_pictures(pictures: list[Picture], labels_lie_apart: bool) -> Splits:
     if not groups.get('train'):  # the export of a single split, whatever its name
         groups['train'] = groups.pop('val' if 'val' in groups else 'test', [])
     if val_is_drawn := 'val' not in groups:
-        groups['train'], groups['val'] = _draw_val(groups['train'])
+        groups['train'], groups['val'] = draw_val(groups['train'])
     ordered: dict = {split: groups[split] for split in ('train', 'val', 'test') if split in groups}
     return Splits(ordered, val_is_drawn, left_out)
 
@@ -55,21 +53,3 @@ def _require_labelled_once(pictures: list[Picture]) -> None:
     for picture in pictures:
         if (first := seen.setdefault(picture.path, picture)) is not picture:
             raise ValueError(f'{picture.path} is labelled twice, in {first.source} and in {picture.source}. Keep one.')
-
-
-def _draw_val(pictures: list[Picture]) -> tuple[list[Picture], list[Picture]]:
-    """By a hash of each name, so that an image keeps its side as others are added.
-
-    Roboflow's augmented copies of one photograph stay together. Where names repeat, as with the
-    frames of several clips, whole folders do.
-    """
-    uses = Counter(picture.path.name for picture in pictures)
-    names = [path.name.split('.rf.')[0] if uses[path.name] == 1 else own_folder(path) for path, *_ in pictures]
-    draws = [int.from_bytes(sha256(name.encode(errors='replace')).digest()[:6], 'big') / 2**48 for name in names]
-    labelled = sorted(draw for draw, picture in zip(draws, pictures) if picture.objects) or [0]
-    # In a tiny set, the cut moves until each side has objects.
-    cut = labelled[0] if not labelled[0] <= VAL_SHARE < labelled[-1] else VAL_SHARE
-    return (
-        [picture for picture, draw in zip(pictures, draws) if draw > cut],
-        [picture for picture, draw in zip(pictures, draws) if draw <= cut],
-    )

@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from pathlib import PurePath
 from typing import Any
 from unittest.mock import patch
 
@@ -35,6 +36,18 @@ class CocoByNameMetric(CocoMetric):
         super().__init__(**stock_arguments)
         with get_local_path(ann_file, backend_args=self.backend_args) as local_path:
             self._coco_api = open_labels(local_path, data_root, split)
+
+    def process(self, data_batch: dict, data_samples: Sequence[dict]) -> None:
+        # Ids alone prove nothing: splits often number their images alike.
+        for sample in data_samples:
+            labelled, path = self._coco_api.imgs.get(sample['img_id']), sample.get('img_path')
+            ending = PurePath(labelled['file_name']).parts if labelled else ()
+            if not labelled or (path and PurePath(path).parts[-len(ending) :] != ending):
+                raise ValueError(
+                    f"The evaluator's labels in {self._coco_api.file} are not for {path}. "
+                    'Give it the same split or ann_file as the data set.'
+                )
+        super().process(data_batch, data_samples)
 
     def compute_metrics(self, results: list) -> dict[str, float]:
         self._coco_api = self._coco_api.with_sizes({truth['img_id']: truth for truth, _ in results})

@@ -9,11 +9,11 @@ import mmdet
 import pytest
 import torch
 from mmdet.apis import DetInferencer
-from mmdet.registry import DATASETS
+from mmdet.registry import DATASETS, MODELS
 from mmengine import Config
 
 from afplugins_cli import catalog, config_writer
-from tests.helpers import QUICK, invoke
+from tests.helpers import QUICK, batch, invoke, objects, quick_cfg, quick_config
 
 
 def mmdets_own(script, *arguments):
@@ -43,6 +43,7 @@ def test_new_writes_a_config_whose_data_loads(name, size, shapes, tmp_path):
     assert invoke('new', name, shapes, '-o', tmp_path / 'my.py', '--size', size).exit_code == 0
     cfg = Config.fromfile(tmp_path / 'my.py')
     assert cfg.model.bbox_head.num_classes == 3
+    assert cfg.auto_scale_lr.keys() >= {'enable', 'base_batch_size'}  # as --auto-scale-lr demands
     assert (cfg.test_evaluator.data_root, cfg.test_evaluator.split) == (str(shapes), 'val')
     for loader, count in ((cfg.train_dataloader, 8), (cfg.test_dataloader, 4)):
         dataset = DATASETS.build(loader.dataset)
@@ -74,6 +75,25 @@ def test_new_refuses_bad_data_and_writes_nothing(shapes, tmp_path, edit, message
     result = invoke('new', 'pss-fcos', edited_copy(shapes, tmp_path / 'data', edit), '-o', tmp_path / 'my.py')
     assert (result.exit_code, (tmp_path / 'my.py').exists()) == (1, False)
     assert message in result.output
+
+
+@pytest.mark.parametrize('name', ['pss-fast', 'centernet'])
+def test_new_makes_room_for_crowded_images(name, shapes, tmp_path):
+    data = edited_copy(shapes, tmp_path / 'data', lambda c: c['annotations'].extend(c['annotations'][:1] * 150))
+    cfg = quick_cfg(tmp_path, name, data, **{'model.test_cfg.min_bbox_size': -1, 'model.test_cfg.multi_label': False})
+    assert {cfg.model.test_cfg[key] for key in ('max_per_img', *catalog.MODELS[name].limits)} == {200}
+    with torch.no_grad():
+        (result,) = MODELS.build(cfg.model).eval().test_step(batch([objects([])]))
+    assert 100 < len(result.pred_instances) <= 200
+
+
+def test_moving_the_test_data_leaves_the_validation_data(shapes, tmp_path):
+    cfg = Config.fromfile(
+        quick_config(
+            tmp_path, 'fcos', shapes, extra="test_dataloader['dataset']['split'] = test_evaluator['split'] = 'test'"
+        )
+    )
+    assert (cfg.val_dataloader.dataset.split, cfg.val_evaluator.split) == ('val', 'val')
 
 
 def test_new_never_overwrites(shapes, tmp_path):

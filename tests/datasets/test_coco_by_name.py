@@ -88,6 +88,7 @@ VARIANTS = {
     'no sizes': (changed('images', lambda entry: dict(id=entry['id'], file_name=entry['file_name'])), 'utf-8'),
     'image ids that are words': (with_image_ids(lambda id_: f'img-{id_}'), 'utf-8'),
     'huge image ids': (with_image_ids(lambda id_: 10**30 + id_), 'utf-8'),
+    'image ids beyond a double': (with_image_ids(lambda id_: 10**17 + id_), 'utf-8'),
     'no image ids': (with_image_ids(lambda id_: f'sub/{id_}.jpg', listed=False), 'utf-8'),
     'ids as floats': (changed('annotations', lambda entry: dict(entry, category_id=entry['category_id'] / 1)), 'utf-8'),
     'boxes as text': (changed('annotations', lambda entry: dict(entry, bbox=list(map(str, entry['bbox'])))), 'utf-8'),
@@ -111,6 +112,7 @@ def test_labels_follow_the_configs_names_and_ground_truth_scores_one(tmp_path, v
     dataset = load(tmp_path, content, encoding=encoding)
     first = dataset.get_data_info(0)
     assert first['img_path'] == str(tmp_path / 'sub/1.jpg')
+    assert first['img_id'] < 2**53  # the evaluator holds ids as doubles
     assert [instance['bbox'] for instance in first['instances']] == [[10, 10, 30, 30], [40, 40, 70, 50]]
     assert [instance['bbox_label'] for instance in first['instances']] == [1, 0]
     assert score(dataset)['coco/bbox_mAP'] == 1

@@ -21,7 +21,10 @@ NAMES = {'train': ['a', 'b.v2', 'c'], 'val': ['d', 'e']}
 
 def put(path, text=None, encoding='utf-8'):
     path.parent.mkdir(parents=True, exist_ok=True)
-    Image.new('RGB', (200, 100)).save(path, 'JPEG') if text is None else path.write_bytes(text.encode(encoding))
+    if text is None:
+        Image.new('RGB', (200, 100)).save(path, 'JPEG', comment=path.name)  # so that no two are copies
+    else:
+        path.write_bytes(text.encode(encoding))
 
 
 def coco(file_names):
@@ -161,6 +164,42 @@ def test_a_drawn_split_keeps_images_on_their_side_as_more_arrive(tmp_path):
     assert 12 <= len(second) <= 28
 
 
+def test_a_drawn_split_parts_no_copies_or_clips_and_takes_no_class_whole(tmp_path):
+    for number in range(30):
+        put(tmp_path / f'photos/p{number}.jpg')
+        shutil.copy(tmp_path / f'photos/p{number}.jpg', tmp_path / f'photos/p{number} (1).jpg')
+    for clip, length in dict(long=30, short=3).items():
+        for frame in range(length):
+            put(tmp_path / f'{clip}/{frame}.jpg')
+    for image in tmp_path.rglob('*.jpg'):
+        put(image.with_suffix('.txt'), YOLO)
+
+    def families():
+        return [
+            {p.path.stem.split()[0] if p.path.parent.name == 'photos' else p.path.parent.name for p in part}
+            for part in DataFolder.read(tmp_path).splits.values()
+        ]
+
+    train, val = families()
+    assert train.isdisjoint(val)
+    rare = max(name for name in val if name.startswith('p'))
+    put(tmp_path / f'photos/{rare}.txt', '2 0.5 0.5 0.1 0.1')
+    assert families() == [train | {rare}, val - {rare}]
+
+
+def test_scoring_refuses_the_labels_of_another_split(tmp_path):
+    invoke('new', 'fcos', written(tmp_path / 'data', roboflow_coco), '-o', config := tmp_path / 'my.py')
+    config.write_text(config.read_text('utf-8') + "val_evaluator['split'] = 'train'", 'utf-8')
+    with pytest.raises(ValueError, match=r'are not for .*valid.0\.jpg'):
+        score_ground_truth(config)
+
+
+def test_a_paper_config_trains_on_background_images_too(tmp_path):
+    put(written(tmp_path / 'data', ultralytics) / 'images/first/empty.jpg')
+    invoke('new', 'fcos', tmp_path / 'data', '-o', tmp_path / 'my.py', '--size', 'paper')
+    assert len(DATASETS.build(Config.fromfile(tmp_path / 'my.py').train_dataloader.dataset)) == 4
+
+
 def test_a_yolo_image_without_labels_is_background_and_a_class_named_no_is_text(tmp_path):
     written(tmp_path, ultralytics)
     put(tmp_path / 'images/first/empty.jpg')
@@ -186,6 +225,7 @@ def test_a_difficult_voc_object_is_ignored(tmp_path):
             'line 2, is not a YOLO label: its coordinates look like',
         ),
         (ultralytics, 'labels/first/a.txt', '0 0,5 0,5 0,1 0,1', "'0,5'"),
+        (ultralytics, 'labels/first/a.txt', '0 .5 .5 .1 .1 .4 .4 2 .6 .6 2', 'needs kpt_shape'),
         (darknet, 'obj_train_data/gone.txt', YOLO, 'gone.jpg'),
         (ultralytics, 'other.yaml', 'names: [x, y]', 'name different classes'),
         (ultralytics, 'images/first/a.png', None, None),
@@ -269,9 +309,11 @@ def test_real_exports(name, images, objects, shared, tmp_path):
     root = shutil.copytree(shared / 'data' / 'exports' / name, tmp_path / name, copy_function=shutil.copyfile)
     assert f': {images} images, {objects} objects\n' in invoke('new', 'fcos', root, '-o', tmp_path / 'a.py').output
     folder = DataFolder.read(root)
+    made = []
     assert not {'pieces', '_background_'} & set(folder.classes)
     for picture in (picture for split in folder.splits.values() for picture in split if not picture.path.exists()):
         picture.path.parent.mkdir(parents=True, exist_ok=True)  # most samples come without their images
-        Image.new('L', picture.size if all(picture.size) else (500, 375)).save(picture.path)
+        Image.new('L', picture.size if all(picture.size) else (500, 375), len(made)).save(picture.path)
+        made.append(picture)
     assert invoke('new', 'fcos', root, '-o', tmp_path / 'my.py').exit_code == 0
     assert score_ground_truth(tmp_path / 'my.py') == 1

@@ -11,6 +11,7 @@ class Model(NamedTuple):
     stock: bool = False  # built of mmdet's own components
     images_to_see: int = 4500  # by the small model, in a whole run
     needs_outlines: bool = False
+    limits: tuple[str, ...] = ()  # what in test_cfg, beside max_per_img, caps the objects found in an image
     paper_data: Literal['plain', 'mosaics', 'voc'] = 'plain'  # how the paper config holds its data sets
 
 
@@ -64,6 +65,7 @@ MODELS = {
         'extremenet/extremenet_hourglass104_250k_coco.py',
         images_to_see=6000,
         needs_outlines=True,
+        limits=('k',),
     ),
     'saccade': Model(
         'CornerNet-Saccade: glances, then zooms in',
@@ -76,12 +78,14 @@ MODELS = {
         'squeeze/squeeze_r18_small.py',
         'squeeze/squeeze_fire-hourglass_500k_coco.py',
         images_to_see=6000,
+        limits=('k',),
     ),
     'triplet': Model(
         'CenterNet (Keypoint Triplets): corner pairs confirmed by a centre',
         'triplet/triplet_r18_small.py',
         'triplet/triplet_hourglass104_480k_coco.py',
         images_to_see=6000,
+        limits=('k',),
     ),
     'cornernet': Model(
         "mmdet's CornerNet",
@@ -89,6 +93,7 @@ MODELS = {
         'cornernet/cornernet_hourglass104_210e_coco.py',
         stock=True,
         images_to_see=6000,
+        limits=('corner_topk',),
     ),
     'centernet': Model(
         "mmdet's CenterNet: objects as points",
@@ -96,6 +101,7 @@ MODELS = {
         'centernet/centernet_r18-dcnv2_140e_coco.py',
         stock=True,
         images_to_see=6000,
+        limits=('topk',),
     ),
     'yolov1': Model(
         'YOLOv1: one grid of raw boxes and classes',

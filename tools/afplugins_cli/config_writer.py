@@ -1,5 +1,6 @@
 """Write configs. Users' text reaches them only as Python literals."""
 
+import math
 from pathlib import Path
 from pprint import pformat
 from typing import TYPE_CHECKING, Any
@@ -15,15 +16,15 @@ _base_ = __import__('afplugins').config_path({base!r})
 data_root = {root!r}
 metainfo = dict(classes={classes!r})
 data = dict(type='CocoByNameDataset', data_root=data_root, ann_file='', data_prefix=dict(img=''), metainfo=metainfo)
-train_data = dict(data, split='train')
+train_data = dict(data, split='train', filter_cfg=None)
 val_data = dict(data, split='val')
 
-model = dict(bbox_head=dict(num_classes=len(metainfo['classes'])))
+model = dict(bbox_head=dict(num_classes=len(metainfo['classes'])){limits})
 train_dataloader = dict(dataset={train_data})
 val_dataloader = dict(dataset={val_data})
 val_evaluator = dict({replace}type='CocoByNameMetric', ann_file='', data_root=data_root, split='val')
-test_dataloader = val_dataloader
-test_evaluator = val_evaluator
+test_dataloader = dict(dataset=dict(val_dataloader['dataset']))
+test_evaluator = dict(val_evaluator)
 """
 # The training set, the validation set, and whether the evaluator replaces the inherited one.
 WIRING = {
@@ -61,11 +62,19 @@ def write_config(path: Path, model: str, size: str, folder: 'DataFolder', epochs
         train_data=train_data,
         val_data=val_data,
         replace=replace,
+        limits=_limits(model, folder),
     )
     if size == 'small':
         epochs = epochs or min(max(round(entry.images_to_see / len(folder.splits['train'])), 4), 100)
         text += f'train_cfg = dict(max_epochs={epochs}, val_interval={max(epochs // 3, 2)})\n'
     _create(path, text)
+
+
+def _limits(model: str, folder: 'DataFolder') -> str:
+    """Room for the objects of the fullest image, where the usual 100 detections are too few."""
+    most = max(len(picture.objects) for pictures in folder.splits.values() for picture in pictures)
+    settings = ', '.join(f'{key}={math.ceil(most / 100) * 100}' for key in ('max_per_img', *MODELS[model].limits))
+    return f', test_cfg=dict({settings})' if most > 100 else ''
 
 
 def write_child_config(path: Path, base: Path, settings: dict) -> None:

@@ -104,6 +104,8 @@ def _read_row(row: list[float], size: tuple[int, int], names: dict[int, str], ha
         raise ValueError(f'it has {len(row)} numbers, not 5 for a box or an odd count for a polygon')
     if not label.is_integer() or label < 0 or (names and label not in names):
         raise ValueError(f'{label:g} is not one of the {len(names)} classes, which count from 0')
+    if len(values) > 4 and max(values) == 2:
+        raise ValueError('it looks like a pose row, which needs kpt_shape in data.yaml')
     if max(values) > 2:
         raise ValueError('its coordinates look like pixels, not fractions of the image')
     name = names.get(int(label), str(int(label)))

@@ -21,7 +21,8 @@ class FastPSSHead(PSSHead):
     """PSS that selects first, and runs FCOS's two towers only at the locations that it kept.
 
     A narrow *scout* tower learns to predict the towers' best score, and the selector reads that
-    guess. Training is dense. ``test_cfg.num_locations`` (100) is how many locations an image keeps.
+    guess. Training is dense. ``test_cfg.num_locations`` is how many locations an image keeps:
+    by default ``max_per_img``, and at least 100.
 
     Args:
         scout_channels, scout_convs: The scout's width and depth.
@@ -84,7 +85,7 @@ class FastPSSHead(PSSHead):
 
     def _keep(self, guesses: Levels, selections: Levels, cfg: dict) -> Tensor:
         promise = (ops.flatten_levels(guesses).sigmoid() * ops.flatten_levels(selections).sigmoid())[..., 0]
-        return ops.at_most(promise, cfg.get('num_locations', 100)).indices
+        return ops.at_most(promise, cfg.get('num_locations', max(cfg.get('max_per_img', 0), 100))).indices
 
     def _on_maps(self, x: Levels) -> Sequence[Levels]:
         return list(zip(*map(self._predict, self.cls_convs(x), self.reg_convs(x), self.scales.parameters())))
