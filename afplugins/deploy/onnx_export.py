@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import torch
 import torch.nn.functional as F
@@ -50,7 +51,7 @@ def export_onnx(model: BaseDetector, output: Path, refine: Callable[[Path], None
 def _write(graph: ImageToBoxes, file: Path, classes: list[str]) -> None:
     onnx = import_extra('onnx', 'onnx')
     axes = dict.fromkeys(Detections._fields, {0: 'batch'}) | dict(images={0: 'batch', 1: 'height', 2: 'width'})  # noqa: RUF024
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), patch.object(Tensor, 'sigmoid', _exact_sigmoid):
         warnings.simplefilter('ignore')  # the tracer's doubts are settled by the check
         try:
             # The tracer takes seconds and follows mmdet's code as it is written.
@@ -71,6 +72,11 @@ def _write(graph: ImageToBoxes, file: Path, classes: list[str]) -> None:
         raise ValueError(f'This model needs operators outside standard ONNX: {sorted(custom)}')
     onnx.helper.set_model_props(proto, dict(classes=json.dumps(classes)))
     onnx.save(proto, file, 'protobuf')
+
+
+def _exact_sigmoid(logits: Tensor) -> Tensor:
+    """For scores, whose ratios the selectors read. ONNX Runtime's Sigmoid is 16% off at a logit of -14."""
+    return (1 + (-logits).exp()).reciprocal()
 
 
 def _blotches(count: int, height: int, width: int) -> Tensor:

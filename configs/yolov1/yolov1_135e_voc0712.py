@@ -27,6 +27,10 @@ train_pipeline = [
     dict(type='PackDetInputs'),
 ]
 test_pipeline = [_base_.test_pipeline[0], stretch, *_base_.test_pipeline[2:]]
+# mmdet's default would flip the ground truth with the first view, and VOCMetric scores against that.
+flips = [dict(type='RandomFlip', prob=prob) for prob in (0.0, 1.0)]
+pack = dict(test_pipeline[-1], meta_keys=(*test_pipeline[-1].meta_keys, 'flip', 'flip_direction'))
+tta_pipeline = [*test_pipeline[:-1], dict(type='TestTimeAug', transforms=[flips, [pack]])]
 years = _base_.train_dataloader.dataset.dataset  # without the stock three repeats
 train_dataloader = dict(
     batch_size=64,

@@ -54,6 +54,15 @@ def test_every_nms_free_model_exports_and_the_others_say_why_not(name, tmp_path)
         assert_same_rows(as_rows(sample.pred_instances), as_rows(expected), atol=0.02)
 
 
+def test_a_model_that_is_sure_of_the_background_exports(tmp_path):
+    model = lively('yolox-e2e')
+    for layer in model.bbox_head.multi_level_conv_obj:
+        layer.weight.data /= 10
+        layer.bias.data.fill_(-15)
+    export_onnx(model, tmp_path / 'model.onnx')
+    assert 0 < ExportedDetector(tmp_path / 'model.onnx')([photo(64, 96)])[0].pred_instances.scores.max() < 1e-4
+
+
 @pytest.mark.parametrize('shape', [(100, 333), (517, 211), (1, 900)])
 @pytest.mark.parametrize(
     'steps',
@@ -72,7 +81,9 @@ def test_the_network_gets_what_mmdets_pipeline_would_give_it(steps, shape):
     model, inputs = small_model('onenet-center', **changes, **{'test_dataloader.dataset.pipeline': pipeline}).eval(), []
     model.backbone.register_forward_pre_hook(lambda _, x: inputs.append(x[0]))
     image = photo(*shape)
-    inference_detector(model, np.ascontiguousarray(image[..., ::-1]))
+    model.bbox_head.register_forward_hook(lambda *call: [level.fill_(999) for level in call[2][1]] and None)
+    boxes = inference_detector(model, np.ascontiguousarray(image[..., ::-1])).pred_instances.bboxes
+    assert boxes[:, 2:].amax(dim=0).tolist() == pytest.approx(shape[::-1])  # and not the padding's end
     ImageToBoxes(model)(torch.from_numpy(image)[None])
     torch.testing.assert_close(*inputs, atol=1.1 / 57, rtol=0)  # OpenCV rounds to bytes
 

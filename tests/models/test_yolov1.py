@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
 import torch
+from mmcv.transforms import Compose
 from mmdet.registry import MODELS
+from mmengine import Config
 
+import afplugins
 from afplugins import ops
 from afplugins.datasets import RandomSaturationAndExposure
 from afplugins.models import YOLOv1Head
@@ -94,3 +97,11 @@ def test_colour_augmentation_keeps_the_hue():
     colours = np.array([RandomSaturationAndExposure()(dict(img=image))['img'][0, 0] for _ in range(200)])
     assert (np.diff(colours.astype(int)) > 0).all()
     assert (colours[:, 2].min(), colours[:, 2].max()) == pytest.approx((80, 180), abs=3)
+
+
+def test_test_time_augmentation_leaves_the_ground_truth_where_it_is():
+    cfg = Config.fromfile(afplugins.config_path('yolov1/yolov1_135e_voc0712.py'))
+    instances = [dict(bbox=[20, 30, 120, 130], bbox_label=0, ignore_flag=0)]
+    image = dict(img=np.zeros((200, 200, 3), np.uint8), ori_shape=(200, 200), instances=instances)
+    first, second = Compose(cfg.tta_pipeline[1:])(image)['data_samples']
+    assert (first.gt_instances.bboxes.tensor.tolist(), second.flip) == ([[20, 30, 120, 130]], True)

@@ -1,5 +1,6 @@
 """From dense scores and boxes to detections: the one decode of every dense head of ours."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
@@ -80,10 +81,20 @@ def decode_candidates(
         return found.boxes.new_tensor(pairs).repeat(1, 2)[:, None]
 
     cfg = {**DEFAULTS, **test_cfg}
-    sizes = per_image([meta['img_shape'][1::-1] for meta in img_metas])
+    sizes = per_image(list(map(_unpadded_size, img_metas)))
     zooms = per_image([meta['scale_factor'] for meta in img_metas]) if rescale else 1.0
     results = best_detections(found, sizes, zooms, cfg, activation).to_instances()
     return [suppress(result, cfg['nms'], cfg['max_per_img']) for result in results] if cfg['with_nms'] else results
+
+
+def _unpadded_size(meta: dict) -> Sequence[float]:
+    """Width and height in the input. mmcv's ``Pad`` counts its padding into ``img_shape``."""
+    size = meta['img_shape'][1::-1]
+    if meta.get('flip') or not {'ori_shape', 'scale_factor'} <= meta.keys():  # a flip may have moved the padding
+        return size
+    return [
+        min(side, round(old * zoom)) for side, old, zoom in zip(size, meta['ori_shape'][1::-1], meta['scale_factor'])
+    ]
 
 
 def decode_with_nms(
