@@ -1,40 +1,16 @@
-"""On a CPU, let oneDNN apply the activation and the shortcut while a convolution's result is still in cache.
+"""Find the convolutions of a network, with the activations and shortcuts that a CPU can fuse into them."""
 
-The operators are those that ``torch.compile`` emits, without its minutes of compiling for each input size.
-"""
-
+from functools import partial
 from itertools import pairwise
 from typing import Any, TypeGuard
 
-import torch
+import torch.nn.functional as F
 from mmcv.cnn import ConvModule, Swish
 from mmdet.models.backbones.resnet import BasicBlock, Bottleneck
 from mmdet.models.layers import ResLayer
 from torch import Tensor, nn
 
-# oneDNN's name for an activation, its parameters and its algorithm.
-NONE: tuple = ('none', [], '')
-RELU: tuple = ('relu', [], '')
-
-
-class FusedConv(nn.Module):
-    def __init__(self, conv: nn.Conv2d, activation: tuple = NONE) -> None:
-        super().__init__()
-        self.weight, self.bias = conv.weight, conv.bias
-        self.geometry = conv.padding, conv.stride, conv.dilation, conv.groups
-        self.activation = activation
-
-    def forward(self, x: Tensor, shortcut: Tensor | None = None, overwrite_shortcut: bool = False) -> Tensor:
-        if not x.is_cpu:
-            raise RuntimeError('This model was accelerated for the CPU. Move a model first, then accelerate it.')
-        x = x.to(self.weight.dtype, memory_format=torch.channels_last)
-        layer = self.weight, self.bias, *self.geometry
-        if shortcut is None:
-            return torch.ops.mkldnn._convolution_pointwise(x, *layer, *self.activation)
-        shortcut = shortcut.to(x.dtype, memory_format=torch.channels_last)
-        if overwrite_shortcut:  # fresh memory for a large map costs more than a 1×1 convolution
-            return torch.ops.mkldnn._convolution_pointwise_.binary(shortcut, x, *layer, 'add', 1.0, *self.activation)
-        return torch.ops.mkldnn._convolution_pointwise.binary(x, shortcut, *layer, 'add', 1.0, *self.activation)
+from afplugins.deploy.fused_conv import RELU, Activation, FusedConv
 
 
 class FusedResidual(nn.Module):
@@ -61,11 +37,12 @@ def _is_plain(layer: object) -> TypeGuard[nn.Conv2d]:
     )
 
 
-def _fusable(activation: object) -> tuple | None:
+def _fusable(activation: object) -> Activation | None:
     if type(activation) is nn.LeakyReLU:
-        return 'leaky_relu', [activation.negative_slope], ''
+        slope = activation.negative_slope
+        return Activation(('leaky_relu', [slope], ''), partial(F.leaky_relu, negative_slope=slope, inplace=True))
     if type(activation) in (Swish, nn.SiLU):
-        return 'swish', [], ''
+        return Activation(('swish', [], ''), partial(F.silu, inplace=True))
     return RELU if type(activation) is nn.ReLU else None
 
 

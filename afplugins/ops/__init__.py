@@ -33,3 +33,4 @@ from afplugins.ops.saccades import attention_locations, attention_targets, box_l
 from afplugins.ops.transport import dynamic_k, transport_owners
 from afplugins.ops.triplets import central_region_scores, merge_picked_boxes
 from afplugins.ops.windows import Windows
+from afplugins.ops.winograd import winograd_bands, winograd_kernel
