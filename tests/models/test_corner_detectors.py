@@ -10,7 +10,16 @@ from mmengine.structures import InstanceData
 
 from afplugins.models import CornerPairHead, NarrowCornerHead, SaccadeHead, TripletHead
 from afplugins.models.task_modules.views import merge_views
-from tests.helpers import assert_same_detections, authors_views, batch, losses_of, meta, objects, random_boxes
+from tests.helpers import (
+    assert_same_detections,
+    authors_views,
+    batch,
+    losses_of,
+    meta,
+    objects,
+    random_boxes,
+    small_model,
+)
 from tests.oracles import corners as oracle
 from tests.oracles.extremenet import focal_loss
 
@@ -202,3 +211,20 @@ def test_golden_triplet_pipeline(golden):
             for index, flip, shape, view in authors_views(case, stride=4)
         ]
         assert_same_detections(head.merge(views, min_bbox_size=-1), case['final'])
+
+
+def test_triplet_refines_a_centre_by_its_own_offsets():
+    heatmap = torch.full((1, 3, 16, 16), -9.0)
+    heatmap[0, 1, 2, 5] = 0
+    offsets = [torch.full((1, 2, 16, 16), shift) for shift in (0.125, 0.25, 0.5)]
+    centers = small_model('triplet', narrowed=True).bbox_head.centers(([[heatmap] * 3], [offsets]))
+    assert centers[0, 0].tolist() == [5.5, 2.5, 1, 0.5]
+
+
+def test_a_triplets_box_may_leave_the_image_by_under_five_pixels():
+    boxes = torch.tensor([[6.0, 6, 54, 54], [4, 20, 30, 30], [20, 20, 30, 56]])
+    rows = torch.cat([boxes, torch.tensor([0.5, 0.5, 0.5, 0]).expand(3, 4)], dim=1)
+    view = TripletHead.view_with_centers(
+        rows, torch.zeros(0, 4), (64, 64), meta(64, 64, border=(10, 50, 10, 50)), False
+    )
+    assert view.found.bboxes.tolist() == [[10, 10, 50, 50]]

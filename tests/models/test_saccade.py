@@ -200,3 +200,9 @@ def test_golden_pipeline(golden):
         kept = ops.suppress_locations(torch.cat([attended, boxed]), 999, either_axis=True)
         for name, ours in dict(att=attended, box=boxed, kept=kept, crop=kept[: model.k_max]).items():
             torch.testing.assert_close(ours, case[f'{name}_locations'].float(), atol=1e-3, rtol=0)
+
+
+def test_a_box_is_revisited_at_its_row_and_column_and_rivals_count_in_zoomed_pixels():
+    assert ops.box_locations(torch.tensor([[10.0, 100, 22, 106]])).tolist() == [[103, 16, 2, 1]]
+    locations = torch.tensor([[0, 0, 4, 0.9], [4, 4, 4, 0.8], [5, 5, 4, 0.7]])  # 16 and 20 pixels apart at that zoom
+    assert ops.suppress_locations(locations, 3)[:, 0].tolist() == [0, 5]
