@@ -36,10 +36,10 @@ def objects(boxes, labels=None):
     return InstanceData(bboxes=boxes, labels=labels.long(), extreme_points=ops.side_midpoints(boxes))
 
 
-def meta(height, width, **changes):
-    shape = (height, width)
-    shapes = dict(img_shape=shape, ori_shape=shape, pad_shape=shape, batch_input_shape=shape)
-    return {**shapes, 'scale_factor': (1.0, 1.0), **changes}
+def meta(height, width, scale_factor=(1.0, 1.0), **changes):
+    shape, original = (height, width), (round(height / scale_factor[1]), round(width / scale_factor[0]))
+    shapes = dict(img_shape=shape, ori_shape=original, pad_shape=shape, batch_input_shape=shape)
+    return {**shapes, 'scale_factor': scale_factor, **changes}
 
 
 def batch(gts, height=96, width=128):

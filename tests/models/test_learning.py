@@ -31,7 +31,14 @@ def ap50_after_overfitting(name, data, folder, heights):
         cfg.train_cfg.max_epochs = 300
     if name == 'extremenet':  # grouping may read the cell beside the centre, which overfitting drives to zero
         cfg.model.test_cfg.center_threshold = 0.001
-    cfg.merge_from_dict({'optim_wrapper.optimizer.lr': 3e-3, 'optim_wrapper.paramwise_cfg': None})
+    if name == 'yolox-e2e':  # SimOTA can give all four cells of a small object to the one that it overlaps
+        for split in ('train', 'val'):
+            for step in cfg[f'{split}_dataloader'].dataset.pipeline:
+                for resize in step.get('transforms', [step]):
+                    if resize['type'] == 'ResizeToFit':
+                        resize['long_side'] = 192
+    rate = 1e-3 if name in ('fsaf', 'fsaf-joint') else 3e-3  # their towers have no norm, and more can kill every ReLU
+    cfg.merge_from_dict({'optim_wrapper.optimizer.lr': rate, 'optim_wrapper.paramwise_cfg': None})
     cfg.update(log_level='ERROR', default_hooks=dict(checkpoint=None, curves=None))
     cfg.param_scheduler[0].end, cfg.train_cfg.val_interval = 10, cfg.train_cfg.max_epochs
     runner = RUNNERS.build(cfg)
