@@ -1,7 +1,6 @@
 """Time each feature beside its peer in one run, and write the tables for the docs."""
 
 import importlib
-import re
 import sys
 import tempfile
 import warnings
@@ -14,12 +13,15 @@ from mmengine.logging import MMLogger
 from mmengine.registry import init_default_scope
 
 from afplugins.datasets.shapes import write_shapes
+from afplugins.engine.precision import fastest_dtype
 from afplugins_cli.catalog import MODELS
-from benchmarks.timing import HEADER
+from benchmarks.timing import DEVICE, HEADER
+from pages import replace_block
 
 FOR_EACH_MODEL = ('stages', 'scaling', 'interfaces')
 SUITES = (
     'inference',
+    'sizes',
     'nms_free',
     'training',
     'matching',
@@ -27,6 +29,7 @@ SUITES = (
     'extreme_decode',
     'corners',
     'evaluation',
+    'startup',
     *FOR_EACH_MODEL,
 )
 
@@ -50,7 +53,8 @@ def main(
         data = Path(context.with_resource(tempfile.TemporaryDirectory()), 'shapes')
         write_shapes(data, num_train=16, num_val=8, size=(640, 480))
     machine = torch.cuda.get_device_name() if torch.cuda.is_available() else cpuinfo.get_cpu_info()['brand_raw']
-    setting = f'{machine}, {torch.get_num_threads()} threads, torch {torch.__version__}'
+    precision = str(fastest_dtype(DEVICE)).removeprefix('torch.')  # what `accelerate` chooses
+    setting = f'{machine}, {precision}, {torch.get_num_threads()} threads, torch {torch.__version__}'
     for suite in suites or SUITES:
         torch.manual_seed(0)
         module = importlib.import_module(f'benchmarks.{suite}')
@@ -61,10 +65,7 @@ def main(
             click.echo(row.markdown())
             table += f'\n{row.markdown()}'
         if write:
-            before, _, after = re.split(
-                rf'(?<=<!-- {suite} -->\n)(.*?)(?=<!-- /{suite})', write.read_text('utf-8'), flags=re.S
-            )
-            write.write_text(f'{before}{table}\n{after}', 'utf-8')
+            replace_block(write, f'{suite} {precision}' if suite == 'stages' else suite, table)
 
 
 if __name__ == '__main__':

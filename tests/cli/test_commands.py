@@ -2,10 +2,8 @@ import json
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import mmcv
-import mmdet
 import pytest
 import torch
 from mmdet.apis import DetInferencer
@@ -13,12 +11,13 @@ from mmdet.registry import DATASETS, MODELS
 from mmengine import Config
 
 from afplugins_cli import catalog, config_writer
+from afplugins_cli.mmdet_tools import mmdet_tool
 from tests.helpers import QUICK, batch, invoke, objects, quick_cfg, quick_config
 
 
 def mmdets_own(script, *arguments):
     """Run one of mmdet's scripts in a process that knows of the plugin only through the config."""
-    command = [sys.executable, Path(mmdet.__file__).parent / '.mim' / 'tools' / script, *arguments]
+    command = [sys.executable, mmdet_tool(script), *arguments]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     return result.stdout
@@ -118,9 +117,9 @@ def test_mmdets_own_scripts_resume_and_test(trained, name, flags, tmp_path):
     config, checkpoint = trained(name)
     saved_config = checkpoint.parent / config.name
     options = ['--work-dir', tmp_path, '--cfg-options', 'train_cfg.max_epochs=2']
-    log = mmdets_own('train.py', saved_config, '--resume', checkpoint, *options)
+    log = mmdets_own('train', saved_config, '--resume', checkpoint, *options)
     assert 'resumed epoch: 1, iter: 2' in log
-    assert 'coco/bbox_mAP' in mmdets_own('test.py', config, tmp_path / 'epoch_2.pth', *flags, *options)
+    assert 'coco/bbox_mAP' in mmdets_own('test', config, tmp_path / 'epoch_2.pth', *flags, *options)
 
 
 @pytest.mark.parametrize('name', ['pss-fcos', 'pss-atss', 'extremenet'])

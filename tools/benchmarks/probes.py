@@ -1,6 +1,5 @@
 """Time the parts of a step from outside, so that any detector can be measured as it is."""
 
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -11,16 +10,9 @@ from mmdet.models import YOLOXHead
 from mmengine.utils import apply_to
 
 from afplugins.engine.precision import network_parts
-from benchmarks.timing import DEVICE
+from benchmarks.timing import now
 
 CANDIDATES = 1000
-
-
-def now() -> float:
-    """In milliseconds, once the device is idle."""
-    if DEVICE.type == 'cuda':
-        torch.cuda.synchronize()
-    return 1000 * time.perf_counter()
 
 
 def loss_alone(model: Any, step: Callable[[], object]) -> Callable[[], None]:

@@ -15,8 +15,8 @@ import afplugins
 from afplugins.deploy.torch_detector import TorchDetector
 from afplugins.engine.deformable import speed_up_deformable_layers
 from benchmarks.models import build_for
-from benchmarks.probes import InferenceClock, loss_alone, now
-from benchmarks.timing import Cells, best_times
+from benchmarks.probes import InferenceClock, loss_alone
+from benchmarks.timing import Cells, best_times, now
 
 HEADER = """\
 | Model | Loading, ms | Step, ms | Targets and loss | Stock, ms | `accelerate`, ms | Speed-up | Post-processing |

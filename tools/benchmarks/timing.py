@@ -25,14 +25,19 @@ class Row(NamedTuple):
         return Cells([self.work, self.peer, *times]).markdown()
 
 
+def now() -> float:
+    """In milliseconds, once the device is idle."""
+    if DEVICE.type == 'cuda':
+        torch.cuda.synchronize()
+    return 1000 * time.perf_counter()
+
+
 def best_times(*jobs: Callable[[], object], rounds: int = 5) -> list[float]:
     """Each job's best time in milliseconds. Jobs take turns, so that a slow spell hits all alike."""
     best = [float('inf')] * len(jobs)
     for _ in range(rounds + 1):  # the first warms up
         for index, job in enumerate(jobs):
-            start = time.perf_counter()
+            start = now()
             job()
-            if DEVICE.type == 'cuda':
-                torch.cuda.synchronize()
-            best[index] = min(best[index], 1000 * (time.perf_counter() - start))
+            best[index] = min(best[index], now() - start)
     return best

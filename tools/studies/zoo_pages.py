@@ -7,10 +7,10 @@ import yaml
 from matplotlib.figure import Figure
 
 from afplugins_cli.catalog import MODELS
+from pages import replace_block
 from studies.zoo_runs import Figures
 
 ROOT = Path(__file__).parents[2]
-TABLE = re.compile(r'(?<=<!-- zoo -->\n).*?(?=<!-- /zoo -->)', re.DOTALL)
 
 
 def write_pages(results: dict[str, Figures], data_name: str) -> None:
@@ -27,8 +27,7 @@ def write_pages(results: dict[str, Figures], data_name: str) -> None:
             f'| {found.latency_ms:.0f} | {found.parameters / 1e6:.1f} | {found.epochs} | {found.minutes:.1f} '
             f'| {published} |'
         )
-    page = ROOT / 'docs' / 'model-zoo.md'
-    page.write_text(TABLE.sub(lambda _: '\n'.join([*lines, '']), page.read_text('utf-8')), 'utf-8')
+    replace_block(ROOT / 'docs' / 'model-zoo.md', 'zoo', '\n'.join(lines))
     _plot(results).savefig(ROOT / 'docs' / 'images' / 'zoo.png', dpi=90)
 
 

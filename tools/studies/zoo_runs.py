@@ -7,7 +7,6 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-import mmdet
 from mmengine import Config
 
 from afplugins.datasets.folder import DataFolder
@@ -16,9 +15,8 @@ from afplugins.deploy.loading import load_detector
 from afplugins.deploy.torch_detector import TorchDetector
 from afplugins.engine.checkpoint_hook import latest_checkpoint
 from afplugins_cli.config_writer import write_config
+from afplugins_cli.mmdet_tools import mmdet_tool
 from studies.common import timed_score
-
-TRAIN = Path(mmdet.__file__).parent / '.mim' / 'tools' / 'train.py'
 
 
 class Figures(NamedTuple):
@@ -46,11 +44,11 @@ class Run(NamedTuple):
     def epochs(self) -> int:
         return Config.fromfile(self.config).train_cfg.max_epochs
 
-    def log(self, key: str) -> list[dict]:
-        """The entries that hold this key, over all starts of the run."""
+    def logged_steps(self) -> list[dict]:
+        """Over all starts of the run."""
         files = sorted(self.folder.glob('*/vis_data/scalars.json'))
         entries = (json.loads(line) for file in files for line in file.read_text('utf-8').splitlines())
-        return [entry for entry in entries if key in entry]
+        return [entry for entry in entries if 'loss' in entry]
 
     def finish(self, data: DataFolder) -> None:
         if not self.config.exists():
@@ -58,12 +56,13 @@ class Run(NamedTuple):
         elif Path(Config.fromfile(self.config).data_root) != data.root:
             raise ValueError(f'{self.root} holds runs on other data. Choose another --work-dir.')
         if not (self.folder / f'epoch_{self.epochs}.pth').exists():
-            subprocess.run([sys.executable, TRAIN, self.config, '--work-dir', self.folder, '--resume'], check=True)
+            arguments = self.config, '--work-dir', self.folder, '--resume'
+            subprocess.run([sys.executable, mmdet_tool('train'), *arguments], check=True)
 
     def figures(self) -> Figures:
         model = load_detector(self.config, Path(str(latest_checkpoint(str(self.folder)))))
         metrics, latency = timed_score(model, TorchDetector(accelerate(model)))
-        steps = self.log('loss')
+        steps = self.logged_steps()
         # The median, so that a pause or a busy spell of the machine does not count.
         seconds = max(step['iter'] for step in steps) * statistics.median(step['time'] for step in steps)
         parameters = sum(parameter.numel() for parameter in model.parameters())
