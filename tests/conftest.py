@@ -1,6 +1,7 @@
 import os
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -21,6 +22,13 @@ def seeded():
     init_default_scope('mmdet')
     torch.manual_seed(0)
     np.random.seed(0)
+
+
+@pytest.fixture(scope='session', autouse=True)
+def unformatted_configs():
+    """yapf only moves white space, and each runner would spend a second on it. Child processes still use it."""
+    with patch('mmengine.config.config.FormatCode', lambda text, **_: (text, False)):
+        yield
 
 
 @pytest.fixture(scope='session')
@@ -66,9 +74,9 @@ def trained(shapes, tmp_path_factory):
         if not config.exists():
             is_ours = name in ('extremenet', 'saccade', 'squeeze', 'triplet')
             extra = "model['bbox_head']['prior_logit'] = -2.19" if is_ours else ''
-            with pytest.MonkeyPatch.context() as patch:
-                patch.setattr(sys, 'argv', ['afplugins'])
-                patch.setenv('LOCAL_RANK', '0')
+            with pytest.MonkeyPatch.context() as process:
+                process.setattr(sys, 'argv', ['afplugins'])
+                process.setenv('LOCAL_RANK', '0')
                 assert invoke('train', quick_config(config.parent, name, shapes, extra=extra)).exit_code == 0
         return config, config.parent / 'run' / 'epoch_1.pth'
 

@@ -175,7 +175,7 @@ def invoke(*arguments):
 
 
 def quick_cfg(folder, name, data, epochs=1, **changes):
-    cfg = Config.fromfile(quick_config(folder, name, data, epochs), format_python_code=False)
+    cfg = Config.fromfile(quick_config(folder, name, data, epochs))
     cfg.merge_from_dict(changes)
     return cfg
 

@@ -113,7 +113,7 @@ def written(root, layout):
 
 
 def score_ground_truth(config):
-    cfg = Config.fromfile(config, format_python_code=False)
+    cfg = Config.fromfile(config)
     dataset, evaluator = DATASETS.build(cfg.val_dataloader.dataset), Evaluator(cfg.val_evaluator)
     evaluator.dataset_meta = dataset.metainfo
     for sample in (item['data_samples'] for item in dataset):
@@ -135,7 +135,7 @@ def test_every_layout_gives_the_same_data_and_stays_untouched(layout, tmp_path):
         in invoke('new', 'fcos', root, '-o', tmp_path / 'my.py').output
     )
     assert len((tmp_path / 'my.py').read_text('utf-8').splitlines()) <= 20
-    cfg, paths = Config.fromfile(tmp_path / 'my.py', format_python_code=False), set()
+    cfg, paths = Config.fromfile(tmp_path / 'my.py'), set()
     assert cfg.metainfo.classes == CLASSES
     for dataset in (DATASETS.build(loader.dataset) for loader in (cfg.train_dataloader, cfg.val_dataloader)):
         for info in map(dataset.get_data_info, range(len(dataset))):

@@ -87,7 +87,7 @@ def test_a_retrofit_loses_the_duplicates_and_keeps_the_base(name, tmp_path):
     config.write_text(config.read_text().replace('fcos/fcos', BASES[name]))
     if name == 'yolox':  # at 128 pixels an object has one cell, which SimOTA gives to its neighbour
         config.write_text(config.read_text().replace('= 128', '= 192'))
-    cfg = Config.fromfile(config, format_python_code=False)
+    cfg = Config.fromfile(config)
     cfg.merge_from_dict({'model.backbone.base_channels': 16, 'model.neck.in_channels': [16, 32, 64, 128]})
     cfg.merge_from_dict({'optim_wrapper.optimizer.lr': 3e-3, 'default_hooks.checkpoint.interval': 200})
     cfg.update(log_level='ERROR', val_cfg=None, val_dataloader=None, val_evaluator=None)
@@ -97,7 +97,7 @@ def test_a_retrofit_loses_the_duplicates_and_keeps_the_base(name, tmp_path):
     base = tmp_path / 'run' / 'fcos.py', tmp_path / 'run' / 'epoch_200.pth'
 
     assert invoke('retrofit', *base, '-o', tmp_path / 'pss.py').exit_code == 0
-    cfg = Config.fromfile(tmp_path / 'pss.py', format_python_code=False)
+    cfg = Config.fromfile(tmp_path / 'pss.py')
     assert (cfg.work_dir, cfg.train_cfg.max_epochs) == (None, 100)
     cfg.merge_from_dict({'work_dir': str(tmp_path / 'pss'), 'default_hooks.checkpoint.interval': 100})
     runner = RUNNERS.build(cfg)
@@ -131,7 +131,7 @@ def test_a_stock_recipe_loses_its_mosaics_hooks_and_schedule(stock, shapes, tmp_
     torch.save({**weights, 'data_preprocessor.mean': torch.ones(3), 'ema_step': torch.ones(1)}, tmp_path / 'stock.pth')
     assert invoke('retrofit', tmp_path / 'stock.py', tmp_path / 'stock.pth', '-o', tmp_path / 'pss.py').exit_code == 0
 
-    cfg = Config.fromfile(tmp_path / 'pss.py', format_python_code=False)
+    cfg = Config.fromfile(tmp_path / 'pss.py')
     assert 'Mosaic' not in str(cfg.train_dataloader)
     cfg.merge_from_dict({'work_dir': str(tmp_path), 'train_cfg.max_epochs': 1, 'train_dataloader.dataset.indices': 2})
     trained = RUNNERS.build(cfg).train().state_dict()
@@ -155,7 +155,7 @@ def test_a_subclass_of_a_stock_head_does_not_get_its_parents_adapter():
 def test_neither_a_run_is_overwritten_nor_a_half_loaded_base_frozen(trained, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     invoke('retrofit', *trained('fcos'), '-o', 'pss.py')
-    cfg = Config.fromfile('pss.py', format_python_code=False)
+    cfg = Config.fromfile('pss.py')
     cfg.merge_from_dict({'work_dir': 'work_dirs/pss', 'model.bbox_head.stacked_convs': 3})
     with pytest.raises(ValueError, match='does not fit'):
         RUNNERS.build(cfg).train()

@@ -39,7 +39,7 @@ def test_a_pickle_can_neither_call_a_function_nor_reach_other_attributes(tmp_pat
 
 
 def test_resuming_runs_no_text_and_a_failed_save_spoils_no_checkpoint(shapes, tmp_path, monkeypatch):
-    cfg = Config.fromfile(quick_config(tmp_path, 'pss-fcos', shapes), format_python_code=False)
+    cfg = Config.fromfile(quick_config(tmp_path, 'pss-fcos', shapes))
     RUNNERS.build(cfg).train()
     file, marker = tmp_path / 'run' / 'epoch_1.pth', tmp_path / 'ran'
     saved = torch.load(file)
@@ -84,7 +84,7 @@ def test_the_real_imagenet_weights_fit_mmdets_resnet(depth):
 def test_resuming_by_iteration_goes_on_with_the_next_batch_and_loads_no_past_one(
     batches, shapes, tmp_path, monkeypatch
 ):
-    cfg = Config.fromfile(quick_config(tmp_path, 'fcos', shapes), format_python_code=False)
+    cfg = Config.fromfile(quick_config(tmp_path, 'fcos', shapes))
     cfg.train_cfg = dict(type='QuickResumeLoop', max_iters=5)
     cfg.update(val_cfg=None, val_dataloader=None, val_evaluator=None)
     cfg.train_dataloader.update(sampler=dict(type='InfiniteSampler'), batch_sampler=batches)

@@ -25,7 +25,7 @@ class Changes(Hook):
 
 
 def train(config, **changes):
-    cfg = Config.fromfile(config, format_python_code=False)
+    cfg = Config.fromfile(config)
     cfg.merge_from_dict(dict(val_cfg=None, val_dataloader=None, val_evaluator=None, **changes))
     runner, changes = RUNNERS.build(cfg), Changes()
     runner.register_hook(changes)

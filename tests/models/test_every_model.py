@@ -1,5 +1,6 @@
 """What every model in the catalogue must do."""
 
+import re
 from types import SimpleNamespace
 
 import numpy as np
@@ -45,10 +46,10 @@ def detecting(name):
 
 @pytest.mark.parametrize('path', sorted(CONFIGS.glob('[a-z]*/*.py')), ids=lambda path: path.stem)
 def test_every_config_builds_and_survives_being_saved(path):
-    cfg = Config.fromfile(path, format_python_code=False)
+    cfg = Config.fromfile(path)
     assert Config.fromstring(cfg.pretty_text, '.py').to_dict() == cfg.to_dict()
     assert cfg.custom_imports.imports == ['afplugins']
-    assert not any(text in cfg.pretty_text for text in ('torchvision://', "type='CocoDataset'", "type='CocoMetric'"))
+    assert not re.search(r"torchvision://|\btype='Coco(Dataset|Metric)'", cfg.pretty_text)
     with torch.device('meta'):
         model = MODELS.build(cfg.model)
     assert hasattr(model.bbox_head, 'selector') == path.name.startswith(('pss', 'yolox-e2e'))
@@ -163,7 +164,7 @@ def test_losses_on_a_gpu_equal_the_cpus(name):
 
 @pytest.mark.parametrize('name', catalog.MODELS)
 def test_a_thin_strip_passes_the_paper_pipeline(name):
-    cfg = Config.fromfile(CONFIGS / catalog.MODELS[name].paper, format_python_code=False)
+    cfg = Config.fromfile(CONFIGS / catalog.MODELS[name].paper)
     load, *steps = get_test_pipeline_cfg(cfg)
     pipeline = Compose([dict(load, type='mmdet.LoadImageFromNDArray'), *steps])
     for shape in ((5000, 1, 3), (1, 5000, 3)):
@@ -171,7 +172,7 @@ def test_a_thin_strip_passes_the_paper_pipeline(name):
 
 
 def test_fcos_proposes_boxes_and_is_scored_by_their_recall(shapes, tmp_path):
-    cfg = Config.fromfile(CONFIGS / 'fcos' / 'fcos-rpn_r50-caffe_fpn_1x_coco.py', format_python_code=False)
+    cfg = Config.fromfile(CONFIGS / 'fcos' / 'fcos-rpn_r50-caffe_fpn_1x_coco.py')
     for loader in (cfg.train_dataloader, cfg.val_dataloader):
         loader.update(num_workers=0, persistent_workers=False)
         loader.dataset.update(data_root=str(shapes), ann_file='', data_prefix=dict(img=''), split='val')

@@ -23,7 +23,7 @@ ROWS = {
 
 
 def config(row):
-    return Config.fromfile(config_path(f'yolox/{row}_300e_coco.py'), format_python_code=False)
+    return Config.fromfile(config_path(f'yolox/{row}_300e_coco.py'))
 
 
 def head_of(row):

@@ -27,7 +27,7 @@ def build_for(name: str, size: str, data: Path, changes: dict) -> BaseDetector:
     folder = DataFolder.read(data)
     with tempfile.TemporaryDirectory() as scratch:
         write_config(Path(scratch, 'config.py'), name, size, folder)
-        cfg = Config.fromfile(Path(scratch, 'config.py'), format_python_code=False)
+        cfg = Config.fromfile(Path(scratch, 'config.py'))
     cfg.merge_from_dict(changes)
     model = _from_config(cfg)
     model.dataset_meta = dict(classes=folder.classes)
