@@ -12,7 +12,7 @@ Models:
   - Task: Object Detection
     Dataset: bccd
     Metrics:
-      box AP: 53.0
+      box AP: 55.0
 - Name: ota_r50-caffe_fpn_1x_coco
   In Collection: OTA
   Config: configs/ota/ota_r50-caffe_fpn_1x_coco.py
