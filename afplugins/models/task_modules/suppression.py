@@ -5,7 +5,7 @@ from mmengine.structures import InstanceData
 from torch import Tensor
 
 # On a CPU, mmcv compares all pairs of boxes, whatever their classes, so it gets a few classes at a time.
-CPU_GROUP = 32  # boxes, about
+CPU_GROUP = 64  # boxes, about
 CPU_SPLIT = 2000  # from this many boxes, the other kinds of NMS take one class at a time
 
 
