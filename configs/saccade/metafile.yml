@@ -12,7 +12,7 @@ Models:
   - Task: Object Detection
     Dataset: bccd
     Metrics:
-      box AP: 47.7
+      box AP: 44.5
 - Name: saccade_hourglass54_500k_coco
   In Collection: CornerNet-Saccade
   Config: configs/saccade/saccade_hourglass54_500k_coco.py
