@@ -28,7 +28,7 @@ Models:
   - Task: Object Detection
     Dataset: bccd
     Metrics:
-      box AP: 53.6
+      box AP: 53.5
 - Name: yolox_s_300e_coco
   In Collection: YOLOX
   Config: configs/yolox/yolox_s_300e_coco.py
