@@ -4,7 +4,7 @@ from mmdet.registry import RUNNERS
 from mmengine import Config
 from mmengine.hooks import Hook
 
-from tests.helpers import quick_config
+from tests.helpers import narrow, quick_config
 
 
 class Changes(Hook):
@@ -26,6 +26,7 @@ class Changes(Hook):
 
 def train(config, **changes):
     cfg = Config.fromfile(config)
+    narrow(cfg)
     cfg.merge_from_dict(dict(val_cfg=None, val_dataloader=None, val_evaluator=None, **changes))
     runner, changes = RUNNERS.build(cfg), Changes()
     runner.register_hook(changes)
