@@ -85,7 +85,7 @@ def test_a_retrofit_loses_the_duplicates_and_keeps_the_base(name, tmp_path):
     write_shapes(tmp_path / 'data', num_train=2, num_val=1, size=(128, 96))
     config = quick_config(tmp_path, 'fcos', tmp_path / 'data', epochs=200)
     config.write_text(config.read_text().replace('fcos/fcos', BASES[name]))
-    if name == 'yolox':  # at 128 pixels an object has one cell, which SimOTA gives to its neighbour
+    if name in ('yolox', 'rtmdet'):  # at 128 pixels their assigners can give a small object's cells to its neighbour
         config.write_text(config.read_text().replace('= 128', '= 192'))
     cfg = Config.fromfile(config)
     cfg.merge_from_dict({'model.backbone.base_channels': 16, 'model.neck.in_channels': [16, 32, 64, 128]})
