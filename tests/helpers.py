@@ -150,23 +150,25 @@ def narrow(cfg, factor=4):
         cfg.model.bbox_head.in_channels //= factor
 
 
-QUICK = """
+def quick_settings(long_side=128):
+    """Config text for small images and nothing to download."""
+    return f"""
 model.update(backbone=dict(init_cfg=None, norm_eval=False, frozen_stages=-1))
 for loader in (_base_.train_dataloader, _base_.val_dataloader, _base_.test_dataloader):
   for step in loader.dataset.pipeline:
     for resize in step.get('transforms', [step]):
         if resize['type'] == 'ResizeToFit':
-            resize['long_side'] = 128
+            resize['long_side'] = {long_side}
         elif resize['type'] == 'Resize':
             resize['scale'] = (192, 192)
 """
 
 
-def quick_config(folder, name, data, epochs=1, extra=''):
-    """The config that `afplugins new` writes, for 128-pixel images and with nothing to download."""
+def quick_config(folder, name, data, epochs=1, extra='', long_side=128):
+    """The config that `afplugins new` writes, with `quick_settings`."""
     path = folder / f'{name}.py'
     write_config(path, name, 'small', DataFolder.read(data), epochs)
-    path.write_text(f'{path.read_text()}{QUICK}work_dir = {str(folder / "run")!r}\n{extra}\n')
+    path.write_text(f'{path.read_text()}{quick_settings(long_side)}work_dir = {str(folder / "run")!r}\n{extra}\n')
     return path
 
 
@@ -174,8 +176,8 @@ def invoke(*arguments):
     return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
 
 
-def quick_cfg(folder, name, data, epochs=1, **changes):
-    cfg = Config.fromfile(quick_config(folder, name, data, epochs))
+def quick_cfg(folder, name, data, epochs=1, long_side=128, **changes):
+    cfg = Config.fromfile(quick_config(folder, name, data, epochs, long_side=long_side))
     cfg.merge_from_dict(changes)
     return cfg
 

@@ -17,7 +17,7 @@ from mmdet.apis import inference_detector
 from mmdet.registry import MODELS, RUNNERS
 
 from afplugins.deploy.retrofit import adapter_for
-from tests.helpers import QUICK, batch, invoke, losses_of, objects, quick_config, small_model
+from tests.helpers import batch, invoke, losses_of, objects, quick_config, quick_settings, small_model
 from tests.models.test_extremenet import diamond_image, perfect_model
 
 ROOT = Path(__file__).parents[1]
@@ -65,7 +65,7 @@ def follow(page, epochs=1):
         result = invoke(*words)
         assert result.exit_code == 0, result.output
         if words[0] == 'new':
-            Path('my.py').write_text(f"{Path('my.py').read_text()}{QUICK}train_cfg['max_epochs'] = {epochs}")
+            Path('my.py').write_text(f"{Path('my.py').read_text()}{quick_settings()}train_cfg['max_epochs'] = {epochs}")
 
 
 def save_model(name, stem):

@@ -12,7 +12,7 @@ from mmengine import Config
 
 from afplugins_cli import catalog, config_writer
 from afplugins_cli.mmdet_tools import mmdet_tool
-from tests.helpers import QUICK, batch, invoke, objects, quick_cfg, quick_config
+from tests.helpers import batch, invoke, objects, quick_cfg, quick_config, quick_settings
 
 
 def mmdets_own(script, *arguments):
@@ -184,7 +184,9 @@ def test_predict_refuses_weights_that_do_not_fit_or_are_cut_short(trained, shape
 
 
 def test_demo_trains_scores_and_draws(shapes, tmp_path, monkeypatch):
-    monkeypatch.setattr(config_writer, 'TEMPLATE', config_writer.TEMPLATE + QUICK.replace('{', '{{').replace('}', '}}'))
+    monkeypatch.setattr(
+        config_writer, 'TEMPLATE', config_writer.TEMPLATE + quick_settings().replace('{', '{{').replace('}', '}}')
+    )
     monkeypatch.setattr('afplugins.datasets.shapes.write_shapes', lambda root: shutil.copytree(shapes, root))
     summary = invoke('demo', '-o', tmp_path / 'demo', '--epochs', 1).output.split('Box AP on ')[1]
     assert all(text in summary for text in ('synthetic', 'PSS, no NMS', 'PSS with NMS'))

@@ -83,10 +83,10 @@ def test_an_adapted_head_exports(name, tmp_path):
 )
 def test_a_retrofit_loses_the_duplicates_and_keeps_the_base(name, tmp_path):
     write_shapes(tmp_path / 'data', num_train=2, num_val=1, size=(128, 96))
-    config = quick_config(tmp_path, 'fcos', tmp_path / 'data', epochs=200)
+    # At 128 pixels these two assigners can give a small object's cells to its neighbour.
+    long_side = 192 if name in ('yolox', 'rtmdet') else 128
+    config = quick_config(tmp_path, 'fcos', tmp_path / 'data', epochs=200, long_side=long_side)
     config.write_text(config.read_text().replace('fcos/fcos', BASES[name]))
-    if name in ('yolox', 'rtmdet'):  # at 128 pixels their assigners can give a small object's cells to its neighbour
-        config.write_text(config.read_text().replace('= 128', '= 192'))
     cfg = Config.fromfile(config)
     cfg.merge_from_dict({'model.backbone.base_channels': 16, 'model.neck.in_channels': [16, 32, 64, 128]})
     cfg.merge_from_dict({'optim_wrapper.optimizer.lr': 3e-3, 'default_hooks.checkpoint.interval': 200})

@@ -13,7 +13,8 @@ from tests.helpers import narrow, quick_cfg
 
 def ap50_after_overfitting(name, data, folder, heights):
     """`heights` are the least and the most of the objects, in an image of 128 pixels."""
-    cfg = quick_cfg(folder, name, data, epochs=200)
+    # At 128 pixels SimOTA can give all four cells of a small object to the one that it overlaps.
+    cfg = quick_cfg(folder, name, data, epochs=200, long_side=192 if name == 'yolox-e2e' else 128)
     cfg.val_dataloader.dataset.split = cfg.val_evaluator.split = 'train'
     # A quarter of the width, no flips or shifts, and short steps up to a high rate.
     narrow(cfg)
@@ -31,12 +32,6 @@ def ap50_after_overfitting(name, data, folder, heights):
         cfg.train_cfg.max_epochs = 300
     if name == 'extremenet':  # grouping may read the cell beside the centre, which overfitting drives to zero
         cfg.model.test_cfg.center_threshold = 0.001
-    if name == 'yolox-e2e':  # SimOTA can give all four cells of a small object to the one that it overlaps
-        for split in ('train', 'val'):
-            for step in cfg[f'{split}_dataloader'].dataset.pipeline:
-                for resize in step.get('transforms', [step]):
-                    if resize['type'] == 'ResizeToFit':
-                        resize['long_side'] = 192
     rate = 1e-3 if name in ('fsaf', 'fsaf-joint') else 3e-3  # their towers have no norm, and more can kill every ReLU
     cfg.merge_from_dict({'optim_wrapper.optimizer.lr': rate, 'optim_wrapper.paramwise_cfg': None})
     cfg.update(log_level='ERROR', default_hooks=dict(checkpoint=None, curves=None))
